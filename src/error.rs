@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub enum Setting {
+    AllSpeech,
     Channel,
     Codebook,
     Cues,
@@ -23,6 +24,7 @@ impl Setting {
     /// Its name in lower case, with underscores.
     pub fn name(self) -> &'static str {
         match self {
+            Self::AllSpeech => "all_speech",
             Self::Channel => "channel",
             Self::Codebook => "codebook",
             Self::Cues => "cues",

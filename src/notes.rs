@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use crate::Flaw;
 use crate::error::{Error, Naming, Setting};
 
 /// The remedy for a recording that cannot be decoded.
@@ -27,8 +28,16 @@ pub enum Note {
     Chained { read_s: f64 },
     /// The file holds more sound than its header says.
     LongerThanStated { read_s: f64, stated_s: f64 },
-    /// No frame has a pitch.
-    NothingVoiced,
+    /// The channel that holds a speaker's turns was chosen.
+    SpeakersChannel { speaker: String, channel: usize, channels: usize },
+    /// A speaker of a TextGrid or a table has no speech, and so no rows.
+    SilentSpeaker(String),
+    /// The recording has this many clearly different voices.
+    Voices(usize),
+    /// Only the voice that speaks most, of this many, gave the anatomy.
+    MainVoice(usize),
+    /// Most of the speech is flawed.
+    Untrustworthy { flaw: Flaw, percent: usize },
     /// Rows of a table were set aside, since their formants are out of order.
     CrossedFormants { rows: usize, first_line: usize },
     /// Labels start well after the sound has ended.
@@ -63,7 +72,20 @@ impl Note {
             Self::LongerThanStated { read_s, stated_s } => {
                 format!("its header states {stated_s:.2} s, but all {read_s:.2} s in the file were read")
             }
-            Self::NothingVoiced => "nothing is voiced, so unless this is a whisper the result is not speech".into(),
+            Self::SpeakersChannel { speaker, channel, channels } => {
+                format!("using channel {channel} of {channels} for {speaker}")
+            }
+            Self::SilentSpeaker(speaker) => format!("{speaker} has no rows, since no speech was found in their turns"),
+            Self::Voices(count) => format!("{count} different voices were found, and each has an anatomy of its own"),
+            Self::MainVoice(count) => {
+                format!("{count} different voices were found; the anatomy is that of the one who speaks most")
+            }
+            Self::Untrustworthy { flaw, percent } => {
+                format!(
+                    "{percent} % of the speech {}, so its movements cannot be trusted and their bands are wide",
+                    flaw.complaint()
+                )
+            }
             Self::CrossedFormants { rows, first_line } => {
                 format!("set aside {rows} rows whose formants are out of order, the first on line {first_line}")
             }

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use crate::simd::{LANES, V, splat};
+use crate::simd::{LANES, V, splat, vectorised};
 
 /// A dynamic programme over `N` × 16 states a frame.
 pub(crate) struct Trellis<S: Simd, const N: usize> {
@@ -64,4 +64,18 @@ impl<S: Simd, const N: usize> Trellis<S, N> {
         }
         path
     }
+}
+
+/// Which of two states each step takes on the cheapest path. A step gives how much more the second costs than the
+/// first, and what it costs to change state there.
+pub(crate) fn cheaper_of_two(steps: impl Iterator<Item = (f32, f32)>) -> Vec<bool> {
+    vectorised!(simd => {
+        let (mut trellis, lanes) = (Trellis::<_, 1>::new(simd, 1e6), V::from_fn(simd, |lane| lane as f32));
+        let (zero, unused) = (splat(simd, 0.0), splat(simd, 1e12));
+        for (excess, change) in steps {
+            let local = lanes.simd_lt(1.5).select(lanes * excess, unused);
+            trellis.push([local], #[inline(always)] |from| [lanes.simd_eq(from as f32).select(zero, zero + change)]);
+        }
+        trellis.path().into_iter().map(|state| state == 1).collect()
+    })
 }

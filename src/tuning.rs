@@ -36,7 +36,13 @@ const FREE: f32 = f32::NAN;
 tuned! {
     // The speech.
 
-    /// Sound further below the loud vowels is not speech.
+    /// Added to the detector's log odds, since lost speech is worse than a false alarm.
+    speech_bias: f32 = 1.0;
+    /// What a start or an end of speech costs, against the sum of the frames' log odds.
+    speech_change: f32 = 6.0;
+    /// A sound that is not speech is left for the predictors to hear if it is this far below the loud vowels.
+    faint_db: f32 = 18.0;
+    /// Where every sound is taken for speech, one further below the loud vowels is not.
     speech_range_db: f32 = 33.0;
     /// Nor is sound within this of the noise, unless it is voiced.
     above_noise_db: f32 = 6.0;
@@ -45,11 +51,26 @@ tuned! {
     /// The articulators are in place this long before the sound starts, and after it ends.
     lead_s: f64 = 0.06;
     /// Further from speech than this, nothing is known of the posture.
-    longest_pause_s: f64 = 0.8;
+    longest_pause_s: f64 = 1.8;
     /// Formants are half believed when their band is this far below the loud vowels'.
     half_trust_db: f32 = -18.0;
     /// An unvoiced frame's formants count for this share of a voiced one's.
     unvoiced_trust: f32 = 0.6;
+
+    // Passages and voices. These were chosen on the training speech, alone and joined in pairs.
+
+    /// What a new passage costs, against the squared distances of the beats from their passages' means.
+    passage_price: f64 = 25.0;
+    /// What a change of speaker costs within running speech.
+    voice_change_nats: f32 = 7.5;
+    /// Two voices' log pitches are at least this far apart.
+    voice_pitch_gap: f32 = 0.25;
+    /// And their log F3 and F4 this far,
+    voice_size_gap: f32 = 0.045;
+    /// by this many standard errors.
+    voice_clearness: f32 = 1.0;
+    /// Each has at least this many voiced beats.
+    fewest_voice_beats: f32 = 3.0;
 
     // The speaker.
 
@@ -77,6 +98,14 @@ tuned! {
     /// Cues err in the same direction for long stretches, which the posterior takes for agreement. So this share of
     /// the prior's variance is mixed back into the stated deviations.
     shared_error_share: f32 = 0.25;
+    /// The share that is added at its worst by noise, reverberation, clipping, a second talker and an unfamiliar sound.
+    flaw_doubt: [f32; 5] = [0.45, 0.35, 0.45, 1.2, 0.4];
+    /// A wrong movement is further from the truth than none, so the shares may add up to more than one, up to this.
+    most_doubt: f32 = 1.2;
+    /// Speech with more doubt than this is untrustworthy.
+    warning_doubt: f32 = 0.2;
+    /// What the worst flaw adds to a formant's deviation, as a share of its frequency.
+    flawed_formant_sd: f32 = 0.15;
 
     // Formants.
 

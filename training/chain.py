@@ -37,9 +37,21 @@ TEACHER_SHARE = np.array([0.75, 0.5, 0.75, 0.5, 0.7, 0.45, 0.5, 0.55, 0.6])
 ENGINE_LAG_S = 0.015
 # A label is an estimate, so it should move a little less than the truth does.
 SHRINKAGE = 0.9
+# Otherwise glibc hands each step's matrices back to the system, which takes a third of the training's time.
+KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "1000000000", "MALLOC_MMAP_THRESHOLD_": "30000000"}
 
 # A recording's times, and its channels at them.
 Labels = dict[Path, tuple[Array, Array]]
+
+
+def run(*command: object, tuning: dict[str, object] | None = None) -> str:
+    """`tuning` changes the constants of src/tuning.rs, in a build that has the feature of that name."""
+    environment = KEEP_MEMORY | os.environ | ({"ARTINV_TUNING": json.dumps(tuning)} if tuning else {})
+    done = subprocess.run(list(map(str, command)), check=False, capture_output=True, text=True, env=environment)
+    # The notes on thousands of files would bury everything else.
+    if done.returncode:
+        raise RuntimeError(done.stderr[-2_000:])
+    return done.stdout
 
 
 class Chain:
@@ -54,15 +66,12 @@ class Chain:
         self.cue = self.out / "spectrum.cue"
 
     def run(self, *arguments: object, tuning: dict[str, object] | None = None) -> str:
-        """`tuning` changes the constants of src/tuning.rs, in a build that has the feature of that name."""
-        environment = os.environ | ({"ARTINV_TUNING": json.dumps(tuning)} if tuning else {})
-        command = [str(part) for part in (self.artinv, *arguments)]
-        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, env=environment).stdout
+        return run(self.artinv, *arguments, tuning=tuning)
 
     def leaves_out(self, name: Path) -> bool:
         """Whether a recording without sensors is by a voice that is left out."""
         kind, voice, _ = name.parts
-        return kind in ("words", "learners") and zlib.crc32(voice.encode()) % ONE_VOICE_IN == self.fold
+        return kind in ("words", "lessons", "learners") and zlib.crc32(voice.encode()) % ONE_VOICE_IN == self.fold
 
     def corpus(self, folder: Path, rows: pd.DataFrame) -> Path:
         """Some of the measured recordings, as a corpus of their own."""
@@ -108,7 +117,7 @@ class Chain:
     def taught(self, teacher: Teacher, kind: str) -> Labels:
         """One kind of speech, labelled by the teacher and the engine together."""
         work, tables = self.speech.work, self.out / "engine"
-        cues = ["--cues", "formants,level,phones", "--textgrid", work / "grids" / kind]
+        cues = ["--all-speech", "--cues", "formants,level,phones", "--textgrid", work / "grids" / kind]
         self.run("invert", work / "speech" / kind, "--codebook", self.codebook, *cues, "-o", tables / kind, "--force")
         times, pairs = {}, {}
         for name in (name for name in self.speech.names(kind) if not self.leaves_out(name)):

@@ -12,8 +12,8 @@ import soundfile
 from alignment import frame_times_s
 from chain import Chain
 from phone_teacher import likeliest
-from scipy.signal import resample_poly
-from speech import once
+from scipy.signal import butter, oaconvolve, resample_poly, sosfiltfilt
+from speech import Speech, once
 from speech_files import RATE_HZ, Array, Phone, read_audio, write_phones
 from teacher import SENSORS, channels
 
@@ -21,33 +21,58 @@ Row = dict[str, Any]
 Tuning = dict[str, object]
 
 PHYSICS, DEFAULT = "formants,level", "formants,level,spectrum"
+DISTURBED = ("telephone", "white noise at 5 dB", "music at 5 dB", "a talker at 5 dB", "reverberation", "clipping")
 # Each set of recordings, and the cues with which it is scored. The last four have labels and no sensors.
 CUES = {
     "measured": ["formants", PHYSICS, "spectrum", DEFAULT],
     "labelled": [PHYSICS, f"{PHYSICS},phones", DEFAULT, f"{DEFAULT},phones"],
     "8 kHz": [PHYSICS, DEFAULT],
     "white noise at 10 dB": [PHYSICS, DEFAULT],
+    **{condition: [DEFAULT] for condition in DISTURBED},
     "words": [DEFAULT],
     "words in other rooms": [DEFAULT],
     "learners": [DEFAULT],
     "learners in other rooms": [DEFAULT],
 }
+MUSIC = Path("/usr/share/games/frozen-bubble/snd/frozen-mainzik-1p.ogg")
 # A phone is scored if the teacher is this sure of it in two frames.
 SURE = 0.8
 CLOSURES = ["lips", "tip", "dorsum", "wrong_percent", "vowels_open_percent", "sibilants_narrow_percent"]
+
+
+def disturbed(speech: Speech, samples: Array, condition: str, rng: np.random.Generator) -> Array:
+    """The talker is a learner, who is under no speech in the training, and the music is a game's that is in none."""
+    if condition == "telephone":
+        return np.asarray(sosfiltfilt(butter(4, [300, 3_400], "band", fs=RATE_HZ, output="sos"), samples))
+    if condition == "clipping":
+        return np.asarray(np.clip(samples, -0.1 * samples.max(), 0.1 * samples.max()))
+    if condition == "reverberation":
+        # A reverberation time of 0.8 s, and as much power in the echoes as in the direct sound.
+        tail = rng.normal(size=RATE_HZ) * 10 ** (-3 * np.arange(RATE_HZ) / RATE_HZ / 0.8)
+        return np.asarray(samples + oaconvolve(samples, tail / np.linalg.norm(tail))[: len(samples)])
+    if not condition.endswith(" dB"):
+        return samples
+    if "music" in condition:
+        other = read_audio(MUSIC)[rng.integers(100 * RATE_HZ) :]
+    elif "talker" in condition:
+        learners = speech.names("learners")
+        other = read_audio(speech.audio(learners[rng.integers(len(learners))]))
+    else:
+        other = rng.normal(size=len(samples))
+    other = np.resize(other, len(samples))
+    return np.asarray(samples + other / other.std() * samples.std() / 10 ** (float(condition.split()[-2]) / 20))
 
 
 def write_measured(chain: Chain, condition: str, folder: Path) -> None:
     index = chain.speech.index[chain.speech.index.speaker.isin(chain.left_out)]
     has_labels = [(chain.speech.data / f"speech-ema/{name}.TextGrid").exists() for name in index.recording]
     chain.corpus(folder, index[has_labels] if condition == "labelled" else index)
-    for path in folder.glob("*.wav"):
-        samples = read_audio(path)
-        if condition == "8 kHz":
+    for path in sorted(folder.glob("*.wav")) if condition not in ("measured", "labelled") else []:
+        samples = disturbed(chain.speech, read_audio(path), condition, chain.speech.rng(path.name))
+        if condition in ("8 kHz", "telephone"):
             soundfile.write(path, resample_poly(samples, 1, 2), RATE_HZ // 2, "FLOAT")
-        elif "noise" in condition:
-            noise = np.random.default_rng(0).normal(0, samples.std() / 10**0.5, len(samples))
-            soundfile.write(path, samples + noise, RATE_HZ, "FLOAT")
+        else:
+            soundfile.write(path, samples, RATE_HZ, "FLOAT")
 
 
 def sure_phones(shares: Array) -> list[Phone]:
@@ -96,7 +121,7 @@ def token_scores(chain: Chain, tokens: Path, tuning: Tuning | None = None) -> Ro
 
 def by_speaker(row: Row) -> list[Row]:
     """Each speaker's own figures, with those that only their fold has."""
-    shared = {name: row[name] for name in ("speed_ratio", "band_90_coverage_percent")}
+    shared = {name: row[name] for name in ("speed_ratio", "band_90_coverage_percent", "stated_sd_mm")}
     return [shared | {"speaker": name} | own for name, own in row["speakers"].items() if own["r"] is not None]
 
 
@@ -114,7 +139,7 @@ def report(chains: list[Chain]) -> None:
                 movement.append(
                     {"data": "vowel tokens", "cues": cues} | token_scores(chain, path, {"searches": searches})
                 )
-    table, figures = pd.DataFrame(movement), ["r", "rmse_mm", "amplitude", "speed_ratio", "band_90_coverage_percent"]
+    table, figures = pd.DataFrame(movement), ["r", "rmse_mm", "amplitude", "speed_ratio", "band_90_coverage_percent", "stated_sd_mm"]
     print(table.pivot(index=["data", "cues"], columns="speaker", values="r").round(2).to_string(na_rep=""))
     print(table.groupby(["data", "cues"])[figures].mean().round(3).to_string())
     print(pd.DataFrame(closures).groupby(["data", "cues"])[CLOSURES].mean().round(1).to_string())

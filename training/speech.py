@@ -2,7 +2,7 @@
 
 import shutil
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,6 +40,7 @@ class Speech:
         return np.random.default_rng([self.seed, zlib.crc32(str(purpose).encode())])
 
     def gather(self) -> None:
+        import sounds
         import synthesis
         import voices
 
@@ -55,10 +56,12 @@ class Speech:
             "nonsense": lambda folder: synthetic(folder, english=False),
             "prompts": lambda folder: voices.prompts(folder, self.rng("prompts")),
             "words": lambda folder: voices.words(folder, self.rng("words")),
+            "lessons": lambda folder: voices.lessons(folder, self.data / "GCompris-voices", self.rng("lessons")),
         }
         for kind, make in kinds.items():
             once(self.work / "speech" / kind, make)
             once(self.work / "features" / kind, self.encode)
+        once(self.work / "sounds", lambda folder: sounds.gather(folder, self.rng("sounds")))
 
     def measured(self, folder: Path) -> None:
         for speaker, recording in zip(self.index.speaker, self.index.recording, strict=True):
@@ -78,6 +81,10 @@ class Speech:
         """Each recording as `<kind>/<speaker>/<name>`."""
         speech = self.work / "speech"
         return [path.relative_to(speech).with_suffix("") for path in sorted(speech.glob(f"{kind}/*/*.wav"))]
+
+    def sounds(self) -> Iterator[Path]:
+        """The recordings that hold no speech."""
+        return (self.work / "sounds").glob("*/*/*.wav")
 
     def audio(self, name: Path) -> Path:
         return self.work / f"speech/{name}.wav"

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import soundfile
 from numpy.typing import NDArray
 from scipy.signal import resample_poly
@@ -15,6 +16,14 @@ Phone = tuple[float, float, str]
 RATE_HZ = 16_000
 
 
+def is_audio(path: Path) -> bool:
+    """Whether it opens. A few of the games' files do not."""
+    try:
+        return bool(soundfile.info(path).frames > 0)
+    except soundfile.LibsndfileError:
+        return False
+
+
 def read_audio(path: Path) -> Array:
     """The first channel at 16 kHz."""
     samples, rate_hz = soundfile.read(path, always_2d=True)
@@ -24,6 +33,12 @@ def read_audio(path: Path) -> Array:
 def write_audio(path: Path, samples: Array) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     soundfile.write(path, 0.7 * samples / np.abs(samples).max(), RATE_HZ)
+
+
+def write_table(path: Path, table: pd.DataFrame) -> None:
+    """Times to the millisecond, and the rest to two decimals. Pandas's own writer is several times slower."""
+    formats = ["%.3f" if name == "time_s" else "%.2f" for name in table.columns]
+    np.savetxt(path, table.to_numpy(float), formats, ",", header=",".join(table.columns), comments="")
 
 
 def write_phones(path: Path, phones: list[Phone]) -> None:

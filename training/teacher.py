@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from encoder import rows_at
 from scipy.ndimage import gaussian_filter1d
-from speech_files import Array
+from speech_files import Array, write_table
 
 # Movement runs ahead of its sound.
 OFFSETS_S = (-0.03, 0.0, 0.03, 0.06)
@@ -38,14 +38,7 @@ def write_channels(path: Path, times_s: Array, mm: Array) -> None:
     """The inverse of `read_channels`, up to each channel's offset."""
     rest = np.zeros(len(mm))
     columns = [times_s, *mm[:, :6].T, rest, mm[:, 6], mm[:, 8], rest, mm[:, 8], -50 - mm[:, 7]]
-    np.savetxt(
-        path,
-        np.column_stack(columns),
-        ["%.3f"] + ["%.2f"] * 12,
-        ",",
-        header=",".join(["time_s", *SENSORS]),
-        comments="",
-    )
+    write_table(path, pd.DataFrame(np.column_stack(columns), columns=["time_s", *SENSORS]))
 
 
 def smoothed(values: Array) -> Array:

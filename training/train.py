@@ -32,7 +32,7 @@ def main() -> None:
     parser.add_argument("work", type=Path, metavar="WORK")
     parser.add_argument("--folds", action="store_true", help="score left-out speakers, and install nothing")
     parser.add_argument("--artinv", type=Path, default=ROOT / "target/release/artinv")
-    parser.add_argument("--steps", type=int, default=50_000)
+    parser.add_argument("--steps", type=int, default=45_000)
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
     speech = Speech(given.data, given.work, given.seed)

@@ -1,4 +1,4 @@
-"""Real voices without sensors: learners' English, telephone prompts, and the words of Debian's games."""
+"""Real voices without sensors: learners' English, telephone prompts, and the words of children's games."""
 
 import subprocess
 from collections.abc import Iterable, Iterator
@@ -9,12 +9,13 @@ import numpy as np
 from phones import from_ipa
 from piper.phonemize_espeak import EspeakPhonemizer
 from pocketsphinx import Decoder
-from speech_files import RATE_HZ, Array, Phone, read_audio, write_audio, write_phones
+from speech_files import RATE_HZ, Array, Phone, is_audio, read_audio, write_audio, write_phones
 
 SHARE = Path("/usr/share")
 PROMPT_LANGUAGES = ("it_IT_m_Carlo", "ru_RU_f_IvrvoiceRU", "fr_CA_f_June", "en_US_f_Allison", "es_MX_f_Allison")
 # Many voices teach more than many minutes of one, so each voice gives at most this much.
 PROMPT_MINUTES, WORD_MINUTES = 10, 4
+LESSON_MINUTES = {"names": 2.5, "words": 5.0, "intro": 2.0}
 SENTENCES_A_LEARNER = 12
 # The encoder and the engine both judge a speaker by a whole recording, so short clips are joined up to this length.
 SHORTEST_S = 6
@@ -93,6 +94,24 @@ def words(folder: Path, rng: np.random.Generator) -> None:
         voice = ESPEAK_VOICES.get(language, language)
         clips = ((read_audio(path), pronounced(texts[path], voice)) for path in shuffled(texts, rng))
         pack(folder / f"{game}-{language}", clips, WORD_MINUTES, rng)
+
+
+def trimmed(samples: Array) -> Array:
+    """Without more than a short pause at either end."""
+    loud, kept = np.flatnonzero(np.abs(samples) >= 0.04 * np.abs(samples).max(initial=0)), RATE_HZ // 7
+    return samples[max(loud[0] - kept, 0) : loud[-1] + kept] if len(loud) else samples
+
+
+def lessons(folder: Path, corpus: Path, rng: np.random.Generator) -> None:
+    """GCompris's letters, names, words and instructions in some forty languages. The last two have their own voices."""
+    for language in sorted(path for path in corpus.iterdir() if path.is_dir() and not path.is_symlink()):
+        voices: dict[str, list[Path]] = {}
+        for path in shuffled(language.rglob("*.ogg"), rng):
+            part = path.relative_to(language).parts[0]
+            voices.setdefault(part if part in LESSON_MINUTES else "names", []).append(path)
+        for part, paths in voices.items():
+            clips = ((trimmed(read_audio(path)), list[str]()) for path in paths if is_audio(path))
+            pack(folder / f"{language.name}-{part}", clips, LESSON_MINUTES[part], rng)
 
 
 def align(decoder: Decoder, samples: Array, text: str) -> list[Phone]:

@@ -66,5 +66,11 @@ def joined(parts: Sequence[tuple[str, str, Columns]], failures: Sequence[Excepti
     for name, values in {name: values for _, _, table in parts for name, values in table.items()}.items():
         empty = "" if values.dtype.kind == "U" else np.nan
         whole = np.concatenate([table[name] if name in table else np.full(table.rows, empty) for _, _, table in parts])
-        columns[f"input_{name}" if name in columns else name] = whole
+        if name == "speaker":
+            # A voice's number means nothing outside its own file.
+            within = np.char.startswith(whole, "voice ")
+            numbered = np.char.add(np.char.add(columns["file"], " "), whole)
+            columns[name] = np.where(whole == "", columns[name], np.where(within, numbered, whole))
+        else:
+            columns[f"input_{name}" if name in columns else name] = whole
     return Columns(columns, [f"{file}: {note}" for file, _, table in parts for note in table.notes], failures)

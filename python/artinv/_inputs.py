@@ -29,6 +29,7 @@ Source: TypeAlias = str | bytes | tuple[NDArray[np.float32], int, int]
 class Options:
     channel: int | None = None
     ceiling_hz: float | None = None
+    all_speech: bool = False
     tokens: bool = False
     textgrid: str | None = None
     tier: str | None = None

@@ -55,6 +55,7 @@ def invert(
     spectral_cue: FilePath | None = None,
     channel: int | None = None,
     ceiling_hz: float | None = None,
+    all_speech: bool = False,
     sensors: str | None = None,
     step_s: float | None = None,
     per_interval: Iterable[float] | None = None,
@@ -71,6 +72,7 @@ def invert(
     options = Options(
         channel=channel,
         ceiling_hz=ceiling_hz,
+        all_speech=all_speech,
         tokens=tokens,
         textgrid=absolute(textgrid),
         tier=tier,
@@ -97,13 +99,14 @@ def formants(
     tier: str | None = None,
     channel: int | None = None,
     ceiling_hz: float | None = None,
+    all_speech: bool = False,
     step_s: float | None = None,
     per_interval: Iterable[float] | None = None,
     threads: int | None = None,
 ) -> Columns:
     """Tracks formants, pitch and level in a file, a folder or a list of files, or in samples with their rate."""
     points = None if per_interval is None else list(per_interval)
-    options = Options(channel, ceiling_hz, textgrid=absolute(textgrid), tier=tier, step_s=step_s, per_interval=points)
+    options = Options(channel, ceiling_hz, all_speech, textgrid=absolute(textgrid), tier=tier, step_s=step_s, per_interval=points)
     return _tabulate(speech, sample_rate, None, options, threads)[0]
 
 

@@ -84,6 +84,7 @@ class Codebook:
         tier: str | None = None,
         channel: int | None = None,
         ceiling_hz: float | None = None,
+        all_speech: bool = False,
         threads: int | None = None,
     ) -> "Codebook":
         """A speaker's codebook from their files, folders, tables or arrays; without any, a model's generic one.
@@ -96,7 +97,7 @@ class Codebook:
             raise ValueError("calibrate needs inputs with measured sensors")
         if palate is not None and not calibrate:
             raise ValueError("a palate trace is for calibration; give calibrate=True too")
-        options = Options(channel, ceiling_hz, tokens, absolute(textgrid), tier, sensors)
+        options = Options(channel, ceiling_hz, all_speech, tokens, absolute(textgrid), tier, sensors)
         recipe = Recipe(name, size, seed, calibrate, absolute(palate), threads)
         native, notes = _native.Codebook.build(sources, (model or Model())._native, options, recipe)
         return cls._of(native, notes)

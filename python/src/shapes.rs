@@ -19,11 +19,13 @@ pub fn forward<'py>(
     contours: bool,
 ) -> PyResult<Bound<'py, PyDict>> {
     let columns = detached(py, None, || {
-        let shapes = &match shapes {
-            Source::Array(values, width, _) => Shapes::from_rows(values.0, width, &model.0)?,
-            table => Shapes::from_table(&table.table()?, &model.0)?,
-        };
-        Ok(ShapeSheet { shapes, extras: Extras { areas, contours, velocities: false } }.columns())
+        let extras = Extras { areas, contours, velocities: false };
+        Ok(match shapes {
+            Source::Array(values, width, _) => {
+                ShapeSheet { shapes: &Shapes::from_rows(values.0, width, &model.0)?, extras }.columns()
+            }
+            table => artinv::export::forward(&table.table()?, &model.0, extras)?.columns(),
+        })
     })?;
     to_dict(py, &columns)
 }

@@ -73,6 +73,7 @@ pub fn paths(sources: &[Source]) -> Vec<PathBuf> {
 pub struct Options {
     channel: Option<usize>,
     ceiling_hz: Option<f32>,
+    all_speech: bool,
     tokens: bool,
     textgrid: Option<PathBuf>,
     tier: Option<String>,
@@ -94,6 +95,7 @@ impl Options {
         let options = artinv::Options {
             channel: self.channel,
             ceiling_hz: self.ceiling_hz,
+            all_speech: self.all_speech,
             tokens: self.tokens,
             textgrid: self.textgrid,
             tier: self.tier,

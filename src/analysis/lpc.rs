@@ -5,7 +5,8 @@ use std::f32::consts::PI;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::spectrum::{BIN_HZ, BINS, Spectra};
+use super::band::Band;
+use super::spectrum::{BIN_HZ, BINS, Spectra, bin};
 use crate::simd::{LANES, V, acos, exp, ln, sort_pairs, splat};
 
 /// How many ceilings are tried on each frame.
@@ -30,6 +31,14 @@ const VALLEY_BINS: usize = 24;
 const NOISY_BELOW: f32 = 40.0;
 const OVERSUBTRACTION: f32 = 3.0;
 const NOISE_LEFT: f32 = 0.08;
+/// Below this and above the band's top, the spectrum has at least a share of the power just inside.
+const BOTTOM_HZ: f32 = 430.0;
+const SHARE_BELOW: f32 = 0.025;
+const SHARE_ABOVE: f32 = 0.18;
+/// That floor rises over the band's last 250 Hz.
+const EDGE_BINS: usize = 8;
+/// A pole that lies further above the band's top than this factor was not measured.
+const BEYOND_TOP: f32 = 1.03;
 
 /// One frame's poles by rank, lowest first, and then by analysis.
 #[derive(Clone, Copy)]
@@ -67,17 +76,22 @@ impl Analysis {
 /// The analyses of one piece, from one for a long tract to one for a child's.
 pub(super) struct Analyses {
     each: [Analysis; ANALYSES],
+    pub band: Band,
 }
 
 impl Analyses {
-    pub fn new(band_edge_hz: f32, ceiling_hz: Option<f32>) -> Self {
+    /// No tract has five formants below the lowest ceiling, so a `ceiling_hz` under that only ends the band. Nor is
+    /// there room for five in a narrow band, where each ceiling is tried whatever was given.
+    pub fn new(mut band: Band, ceiling_hz: Option<f32>) -> Self {
+        band.top_hz = band.top_hz.min(ceiling_hz.filter(|hz| *hz < CEILINGS_HZ[0]).unwrap_or(f32::MAX));
         let each = std::array::from_fn(|index| {
             let own_hz = CEILINGS_HZ[0] * (CEILINGS_HZ[1] / CEILINGS_HZ[0]).powf(index as f32 / (ANALYSES - 1) as f32);
-            let spacing_hz = ceiling_hz.unwrap_or(own_hz) / PAIRS as f32;
-            let pairs = ((band_edge_hz / spacing_hz + 0.7) as usize).clamp(3, PAIRS);
-            Analysis::new(pairs, band_edge_hz.min(pairs as f32 * spacing_hz))
+            let spacing_hz = ceiling_hz.filter(|_| !band.is_narrow()).unwrap_or(own_hz) / PAIRS as f32;
+            // A ceiling may pass the band's top, so that a formant at the top is not mirrored into a real pole.
+            let pairs = ((band.top_hz / spacing_hz + 0.7) as usize).clamp(3, PAIRS);
+            Analysis::new(pairs, pairs as f32 * spacing_hz)
         });
-        Self { each }
+        Self { each, band }
     }
 
     /// The band that each analysis gives to one pole pair.
@@ -96,14 +110,18 @@ impl Analyses {
 fn find_poles<S: Simd>(simd: S, analyses: &Analyses, spectra: &Spectra<S>, wanted: &[bool]) -> Vec<Option<Poles>> {
     let none = Poles { frequency_hz: [[NO_POLE_HZ; ANALYSES]; PAIRS], bandwidth_hz: [[NO_POLE_HZ; ANALYSES]; PAIRS] };
     let mut found: Vec<_> = wanted.iter().map(|wanted| wanted.then_some(none)).collect();
-    let emphasis: [f32; BINS] =
-        std::array::from_fn(|bin| (1.0 + (bin as f32 * BIN_HZ / EMPHASIS_FROM_HZ).powi(2)).powf(EMPHASIS_POWER));
+    let emphasis: [f32; BINS] = std::array::from_fn(|bin| {
+        let frequency_hz = bin as f32 * BIN_HZ;
+        (1.0 + (frequency_hz / EMPHASIS_FROM_HZ).powi(2)).powf(EMPHASIS_POWER)
+            * analyses.band.restoring_gain(frequency_hz)
+    });
+    let band_bins = bin(analyses.band.top_hz.min(analyses.each[ANALYSES - 1].ceiling_hz())) + 1;
     let mut shaped = [splat(simd, 0.0); BINS];
     for (batch, frames) in spectra.batches.iter().zip(found.chunks_mut(LANES)) {
         if frames.iter().all(Option::is_none) {
             continue;
         }
-        shape(simd, batch, &emphasis, analyses.each[ANALYSES - 1].cosines.len(), &mut shaped);
+        shape(simd, batch, &emphasis, (band_bins, analyses.band.is_cut()), &mut shaped);
         for (index, analysis) in analyses.each.iter().enumerate() {
             let polynomial = predictor(simd, analysis, &shaped);
             let factors = match analysis.pairs {
@@ -112,7 +130,7 @@ fn find_poles<S: Simd>(simd: S, analyses: &Analyses, spectra: &Spectra<S>, wante
                 _ => quadratic_factors::<S, PAIRS>(simd, &polynomial),
             };
             for (rank, [frequency_hz, bandwidth_hz]) in
-                sorted_poles(simd, factors, analysis.ceiling_hz()).iter().enumerate()
+                sorted_poles(simd, factors, analysis.ceiling_hz(), analyses.band.top_hz * BEYOND_TOP).iter().enumerate()
             {
                 for (lane, poles) in frames.iter_mut().enumerate() {
                     if let Some(poles) = poles {
@@ -126,17 +144,29 @@ fn find_poles<S: Simd>(simd: S, analyses: &Analyses, spectra: &Spectra<S>, wante
     found
 }
 
+#[inline(always)]
+fn mean<S: Simd>(powers: &[V<S>]) -> V<S> {
+    let mut sum = powers[0];
+    for power in &powers[1..] {
+        sum += *power;
+    }
+    sum / powers.len() as f32
+}
+
 /// The spectrum to be modelled: less its noise floor, pre-emphasised and slightly sharpened.
 #[inline(always)]
-fn shape<S: Simd>(simd: S, power: &[V<S>; BINS], emphasis: &[f32; BINS], band_bins: usize, shaped: &mut [V<S>; BINS]) {
+fn shape<S: Simd>(
+    simd: S,
+    power: &[V<S>; BINS],
+    emphasis: &[f32; BINS],
+    (band_bins, is_cut): (usize, bool),
+    shaped: &mut [V<S>; BINS],
+) {
     // Pre-emphasis would raise broadband noise above the upper formants. It shows in the deepest valley.
     let (mut noise, mut total) = (splat(simd, f32::MAX), splat(simd, 1e-30));
     for valley in power[..band_bins].chunks_exact(VALLEY_BINS) {
-        let mut sum = splat(simd, 0.0);
-        for power in valley {
-            sum += *power;
-        }
-        (noise, total) = (noise.min(sum * (1.0 / VALLEY_BINS as f32)), total + sum);
+        let level = mean(valley);
+        (noise, total) = (noise.min(level), level.mul_add(VALLEY_BINS as f32, total));
     }
     let noisiness = noise * (BINS as f32 * NOISY_BELOW) / total;
     let subtracted = noise * OVERSUBTRACTION * noisiness / (noisiness + 1.0);
@@ -144,6 +174,17 @@ fn shape<S: Simd>(simd: S, power: &[V<S>; BINS], emphasis: &[f32; BINS], band_bi
     for ((out, power), gain) in shaped.iter_mut().zip(power).zip(emphasis) {
         *out = (*power - subtracted).max(subtracted * NOISE_LEFT) * *gain;
         emphasised += *out;
+    }
+    // A pole that models an edge of the band is no formant, so the spectrum goes on beyond both.
+    let below = mean(&shaped[bin(BOTTOM_HZ)..][..bin(500.0)]) * SHARE_BELOW;
+    for power in &mut shaped[..bin(BOTTOM_HZ)] {
+        *power = power.max(below);
+    }
+    if is_cut {
+        let above = mean(&shaped[band_bins - bin(1_000.0)..band_bins]) * SHARE_ABOVE;
+        for (index, power) in shaped[band_bins - EDGE_BINS..].iter_mut().enumerate() {
+            *power = power.max(above * ((index + 1) as f32 / EDGE_BINS as f32).min(1.0));
+        }
     }
     let scale = emphasised.recip() * BINS as f32;
     for power in shaped {
@@ -223,15 +264,16 @@ fn quadratic_factors<S: Simd, const N: usize>(simd: S, polynomial: &[V<S>; LAGS]
 
 /// Each factor's frequency and bandwidth, lowest first.
 #[inline(always)]
-fn sorted_poles<S: Simd>(simd: S, factors: [[V<S>; 2]; PAIRS], ceiling_hz: f32) -> [[V<S>; 2]; PAIRS] {
+fn sorted_poles<S: Simd>(simd: S, factors: [[V<S>; 2]; PAIRS], ceiling_hz: f32, top_hz: f32) -> [[V<S>; 2]; PAIRS] {
     let mut poles = factors;
     for (pole, [p, q]) in poles.iter_mut().zip(factors) {
         let radius2 = q.max(1e-6);
         let cosine = p * -0.5 / radius2.sqrt();
-        let is_complex = cosine.abs().simd_lt(0.999) & q.simd_gt(1e-3);
+        let frequency_hz = acos(cosine) * (ceiling_hz / PI);
+        let is_complex = cosine.abs().simd_lt(0.999) & q.simd_gt(1e-3) & frequency_hz.simd_lt(top_hz);
         let none = splat(simd, NO_POLE_HZ);
         let bandwidth_hz = (ln(radius2) * (-ceiling_hz / PI)).max(1.0);
-        *pole = [is_complex.select(acos(cosine) * (ceiling_hz / PI), none), is_complex.select(bandwidth_hz, none)];
+        *pole = [is_complex.select(frequency_hz, none), is_complex.select(bandwidth_hz, none)];
     }
     sort_pairs(&mut poles);
     poles

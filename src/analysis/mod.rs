@@ -1,15 +1,22 @@
 //! Speech to frames of level, pitch, formants and spectrum.
 //!
-//! A recording streams through in overlapping pieces, which threads analyse independently: `spectrum`
-//! first, then `pitch`, then `lpc` at several ceilings, whose poles the `tracker` turns into formants.
+//! A recording streams through in overlapping pieces, which threads analyse independently. From the `spectrum`, the
+//! `detector` finds the `speech`, which is divided into `passages` of one gain and `band`. In those come `pitch`, and
+//! then `lpc` at several ceilings, whose poles the `tracker` turns into formants.
 
+mod band;
 mod costs;
+pub(crate) mod detector;
 mod lpc;
+mod passages;
 mod pieces;
 mod pitch;
 mod spectrum;
+pub(crate) mod speech;
 mod tracker;
 mod tracks;
+
+use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -17,7 +24,10 @@ use rayon::prelude::*;
 
 use crate::audio::{RATE_HZ, Stream};
 use crate::error::{Result, ensure};
+use crate::flaws::Flaws;
 use crate::simd::vectorised;
+use crate::spans::Spans;
+pub(crate) use passages::{beats, passages};
 use pieces::{Piece, Pieces};
 use spectrum::Spectra;
 pub use spectrum::{Bands, MEL_BANDS, MelFrame, mean_spectrum, mel_band, mel_centre_hz, widen};
@@ -28,6 +38,8 @@ pub(crate) use tracks::{loud_level_db, voicing};
 pub const STEP_S: f64 = 0.01;
 /// Nothing quieter is reported: the level of digital silence.
 pub const SILENCE_DB: f32 = -200.0;
+/// From decibels to the natural logarithm of a power.
+pub(crate) const NEPERS_A_DB: f32 = std::f32::consts::LN_10 / 10.0;
 
 /// How to analyse. The defaults suit any speaker.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -40,11 +52,13 @@ pub struct Settings {
     pub keep_spectrum: bool,
     /// Keep the samples, for a [`Predictor`](crate::cues::Predictor) that needs them.
     pub keep_waveform: bool,
+    /// Take every sound for speech, for a voice that the detector does not know.
+    pub all_speech: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { step_s: STEP_S, ceiling_hz: None, keep_spectrum: true, keep_waveform: false }
+        Self { step_s: STEP_S, ceiling_hz: None, keep_spectrum: true, keep_waveform: false, all_speech: false }
     }
 }
 
@@ -70,45 +84,106 @@ pub(crate) fn log_scale_from_pitch(f0_hz: Option<f32>) -> f32 {
     f0_hz.map_or(0.08, |f0_hz| (0.3 * (f0_hz / 120.0).ln()).clamp(0.0, 0.27))
 }
 
-/// Analyses the rest of a stream. Frame `i` is centred `i` steps after its first sample.
-pub fn analyse(stream: &mut Stream, settings: &Settings) -> Result<Tracks> {
+/// Analyses the rest of a stream. Frame `i` is centred `i` steps after its first sample. With some `turns`, nothing
+/// outside them is heard.
+pub(crate) fn analyse(stream: &mut Stream, settings: &Settings, turns: Option<&Spans>) -> Result<Tracks> {
     settings.check()?;
-    let hop = (settings.step_s * f64::from(RATE_HZ)).round() as usize;
-    let nyquist_hz = stream.info().rate_hz.min(RATE_HZ) as f32 / 2.0;
-    let mut done = (Pieces::new(stream, hop).enumerate().par_bridge())
-        .map(|(index, piece)| {
-            let piece = piece?;
-            let waveform = if settings.keep_waveform { piece.kept_samples().to_vec() } else { Vec::new() };
-            Ok((index, vectorised!(simd => analyse_piece(simd, &piece, nyquist_hz, settings)), waveform))
-        })
-        .collect::<Result<Vec<_>>>()?;
-    done.sort_by_key(|(index, ..)| *index);
-
-    let mut tracks = Tracks { step_s: hop as f64 / f64::from(RATE_HZ), ..Tracks::default() };
-    for (_, (frames, spectrum), waveform) in done {
-        tracks.waveform.extend(waveform);
-        tracks.frames.extend(frames);
-        tracks.spectrum.extend(spectrum);
+    let (hop, nyquist_hz) = (hop(settings.step_s), stream.info().rate_hz.min(RATE_HZ) as f32 / 2.0);
+    let analyse = |mut piece: Piece| {
+        let mut tracks = match turns.is_none_or(|turns| piece.silence_outside(turns)) {
+            true => vectorised!(simd => analyse_piece(simd, &piece, nyquist_hz, settings)),
+            false => Tracks::unheard(piece.frames),
+        };
+        tracks.spectrum.truncate(if settings.keep_spectrum { piece.frames } else { 0 });
+        let waveform = if settings.keep_waveform { piece.kept_samples().to_vec() } else { Vec::new() };
+        (Tracks { waveform, ..tracks }, piece.kept)
+    };
+    // Pieces are taken a few at a time, so that a long recording's frames are never held twice.
+    let (mut whole, mut pieces) = (Tracks::default(), Pieces::new(stream, hop));
+    loop {
+        let group = pieces.by_ref().take(32 * rayon::current_num_threads()).enumerate().par_bridge();
+        let mut done = group.map(|(index, piece)| Ok((index, analyse(piece?)))).collect::<Result<Vec<_>>>()?;
+        if done.is_empty() {
+            break;
+        }
+        done.sort_by_key(|(index, _)| *index);
+        for (_, (tracks, kept)) in done {
+            whole.extend(&tracks, kept);
+            whole.waveform.extend(tracks.waveform);
+        }
     }
     ensure!(
-        tracks.frames.iter().any(|frame| frame.level_db > SILENCE_DB + 20.0),
+        turns.is_some() || whole.frames.iter().any(|frame| frame.level_db > SILENCE_DB + 20.0),
         "the recording is silent; check the file and its channel"
     );
-    tracks.drop_faint_frames();
-    Ok(tracks)
+    Ok(Tracks { step_s: hop as f64 / f64::from(RATE_HZ), ..whole })
+}
+
+/// The speech detector's input for the rest of a stream.
+#[cfg(feature = "tuning")]
+pub(crate) fn detector_features(stream: &mut Stream) -> Result<Vec<detector::Features>> {
+    let features = |piece: Piece| {
+        let all = vectorised!(simd => {
+            let spectra = Spectra::new(simd, &piece);
+            detector::features(&piece, &spectra, &spectra.log_mel(0..piece.frames))
+        });
+        all[piece.kept].to_vec()
+    };
+    Ok(Pieces::new(stream, hop(STEP_S)).map(|piece| piece.map(features)).collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// The samples in a step.
+fn hop(step_s: f64) -> usize {
+    (step_s * f64::from(RATE_HZ)).round() as usize
+}
+
+/// The detector's verdict on each of a piece's frames, and its flaws.
+#[simd]
+fn detect<S: Simd>(simd: S, piece: &Piece, spectra: &Spectra<S>, spectrum: &[MelFrame]) -> (Vec<bool>, Vec<Flaws>) {
+    let own_hop = hop(STEP_S);
+    let heard = detector::listen(&if piece.hop == own_hop {
+        detector::features(piece, spectra, spectrum)
+    } else {
+        let piece = piece.with_hop(own_hop);
+        let spectra = Spectra::new(simd, &piece);
+        detector::features(&piece, &spectra, &spectra.log_mel(0..piece.frames))
+    });
+    let speech = speech::detected(heard.iter().map(|(log_odds, _)| *log_odds));
+    let nearest = (0..piece.frames).map(|frame| ((frame * piece.hop + own_hop / 2) / own_hop).min(heard.len() - 1));
+    nearest.map(|frame| (speech[frame], heard[frame].1)).unzip()
 }
 
 #[simd]
-fn analyse_piece<S: Simd>(simd: S, piece: &Piece, nyquist_hz: f32, settings: &Settings) -> (Vec<Frame>, Vec<MelFrame>) {
-    let spectra = Spectra::new(simd, piece);
-    let mut frames = spectra.levels(piece.frames);
-    let reference_db = loud_level_db(frames.iter().map(|frame| frame.level_db));
-    pitch::track(simd, piece, reference_db, &mut frames);
-    let band_edge_hz = spectra.band_edge_hz().min(nyquist_hz);
-    let analyses = lpc::Analyses::new(band_edge_hz, settings.ceiling_hz);
-    let wanted: Vec<bool> = frames.iter().map(|frame| frame.is_resonant(reference_db)).collect();
-    let poles = analyses.poles(simd, &spectra, &wanted);
-    tracker::track(simd, &analyses, &poles, piece.step_s(), &mut frames);
-    let spectrum = if settings.keep_spectrum { spectra.log_mel(piece.kept.clone()) } else { Vec::new() };
-    (frames[piece.kept.clone()].to_vec(), spectrum)
+fn analyse_piece<S: Simd>(simd: S, piece: &Piece, nyquist_hz: f32, settings: &Settings) -> Tracks {
+    let (spectra, step_s) = (Spectra::new(simd, piece), piece.step_s());
+    let (mut frames, spectrum) = (spectra.levels(piece.frames), spectra.log_mel(0..piece.frames));
+    let (detected, flaws) = detect(simd, piece, &spectra, &spectrum);
+    let speech =
+        speech::with_closures(if settings.all_speech { speech::audible(&frames) } else { detected }, &frames, step_s);
+    let passages = passages(&frames, &speech, &spectrum, step_s);
+    let spoken = |passage: &Range<usize>| passage.clone().filter(|frame| speech[*frame]);
+
+    let mut speech_levels_db = vec![f32::NAN; frames.len()];
+    for passage in &passages {
+        let level_db = loud_level_db(spoken(passage).map(|frame| frames[frame].level_db));
+        spoken(passage).for_each(|frame| speech_levels_db[frame] = level_db);
+    }
+    if speech.contains(&true) {
+        pitch::track(simd, piece, &speech_levels_db, &mut frames);
+        let beats = beats(&frames, &speech, step_s);
+        for passage in &passages {
+            let mut wanted = vec![false; frames.len()];
+            spoken(passage).for_each(|frame| wanted[frame] = frames[frame].is_resonant(speech_levels_db[frame]));
+            let band = band::Band::of(
+                &spectra.total_power(&wanted),
+                crate::statistics::median(spoken(passage).map(|frame| frames[frame].f0_hz)),
+                nyquist_hz,
+            );
+            let analyses = lpc::Analyses::new(band, settings.ceiling_hz);
+            let poles = analyses.poles(simd, &spectra, &wanted);
+            tracker::track(simd, &analyses, &poles, &beats, step_s as f32, &mut frames);
+        }
+        tracker::finish(&mut frames, &flaws, step_s as f32);
+    }
+    Tracks { frames, spectrum, speech, flaws, ..Tracks::default() }
 }

@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use crate::Result;
 use crate::audio::{RATE_HZ, Stream};
+use crate::spans::Spans;
 
 /// Ten seconds: enough speech to judge a speaker's size, and little enough to stay in the cache.
 const KEPT_SAMPLES: usize = 10 * RATE_HZ as usize;
-/// The trackers' choices settle well within this much context on either side.
-const MARGIN_SAMPLES: usize = 3 * RATE_HZ as usize / 10;
+/// The speech detector hears this much on either side, and the trackers' choices settle well within it.
+const MARGIN_SAMPLES: usize = 48 * RATE_HZ as usize / 100;
 /// Samples before the first frame's centre and after the last's. No window reaches further.
 pub(super) const PADDING: usize = 640;
 
@@ -20,6 +21,8 @@ pub(super) struct Piece {
     pub frames: usize,
     /// The frames that are not margin.
     pub kept: Range<usize>,
+    /// The time of its first frame.
+    pub start_s: f64,
 }
 
 impl Piece {
@@ -28,8 +31,30 @@ impl Piece {
         &self.samples[PADDING + self.kept.start * self.hop..PADDING + self.kept.end * self.hop]
     }
 
-    pub fn step_s(&self) -> f32 {
-        self.hop as f32 / RATE_HZ as f32
+    pub fn step_s(&self) -> f64 {
+        self.hop as f64 / f64::from(RATE_HZ)
+    }
+
+    /// The same samples, with frames another step apart.
+    pub fn with_hop(&self, hop: usize) -> Self {
+        let frames = ((self.frames - 1) * self.hop + PADDING / 4) / hop + 1;
+        Self { samples: self.samples.clone(), hop, frames, kept: 0..0, start_s: self.start_s }
+    }
+
+    /// Leaves nothing to hear outside some spans. Tells whether any reaches into the piece.
+    pub fn silence_outside(&mut self, spans: &Spans) -> bool {
+        let first_s = self.start_s - PADDING as f64 / f64::from(RATE_HZ);
+        let (length, last_s) = (self.samples.len(), first_s + self.samples.len() as f64 / f64::from(RATE_HZ));
+        let index = |time_s: f64| (((time_s - first_s) * f64::from(RATE_HZ)).round() as usize).min(length);
+        let heard: Vec<_> = spans.within(first_s..last_s).map(|span| index(span.start)..index(span.end)).collect();
+        // Zeros would turn a DC offset into a click.
+        let own = heard.iter().flat_map(|span| &self.samples[span.clone()]);
+        let [offset] = crate::statistics::column_means(own.map(|sample| ([*sample], 1.0)));
+        let starts = [0].into_iter().chain(heard.iter().map(|span| span.end));
+        for (start, end) in starts.zip(heard.iter().map(|span| span.start).chain([length])) {
+            self.samples[start..end].fill(if offset.is_nan() { 0.0 } else { offset });
+        }
+        offset.is_finite()
     }
 }
 
@@ -72,7 +97,8 @@ impl<'a> Pieces<'a> {
         samples.extend_from_slice(&from[..from.len().min(length - samples.len())]);
         samples.resize(length, tail);
 
-        let piece = Piece { samples, hop, frames: last - first, kept: self.next_frame - first..end - first };
+        let start_s = (first * hop) as f64 / f64::from(RATE_HZ);
+        let piece = Piece { start_s, samples, hop, frames: last - first, kept: self.next_frame - first..end - first };
         let still_needed = (end.saturating_sub(margin) * hop).saturating_sub(PADDING).max(self.buffer_start);
         self.buffer.drain(..still_needed - self.buffer_start);
         (self.buffer_start, self.next_frame) = (still_needed, end);

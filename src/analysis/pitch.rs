@@ -118,16 +118,17 @@ fn peaks<S: Simd>(simd: S, correlation: &[f32; LAGS]) -> Candidates<S> {
     Candidates { lag, octave: ln(lag * (1.0 / 48.0)) * std::f32::consts::LOG2_E, strength }
 }
 
-/// Sets each frame's `f0_hz`.
+/// Sets each frame's `f0_hz`. `speech_levels_db` has the level of the loud vowels for each, and NaN outside speech.
 #[simd]
-pub(super) fn track<S: Simd>(simd: S, piece: &Piece, speech_level_db: f32, frames: &mut [Frame]) {
+pub(super) fn track<S: Simd>(simd: S, piece: &Piece, speech_levels_db: &[f32], frames: &mut [Frame]) {
     let band = pitch_band(simd, &piece.samples);
-    let weight = piece.step_s() / 0.01;
+    let weight = (piece.step_s() / 0.01) as f32;
     let is_unvoiced = V::from_fn(simd, |lane| lane as f32).simd_lt(0.5);
     let mut trellis = Trellis::<S, 1>::new(simd, 1.0);
     let mut candidates: Vec<Candidates<S>> = Vec::with_capacity(frames.len());
-    for (index, frame) in frames.iter().enumerate() {
+    for (index, (frame, speech_level_db)) in frames.iter().zip(speech_levels_db).enumerate() {
         let threshold = VOICING_THRESHOLD + QUIET_COST_PER_DB * (speech_level_db - frame.level_db - QUIET_DB).max(0.0);
+        let threshold = if speech_level_db.is_nan() { 1.0 } else { threshold };
         let window = band[(PADDING + index * piece.hop) / 2 - LEAD..].first_chunk().expect("the piece is padded");
         let here = peaks(simd, &if threshold < 1.0 { correlate(simd, window) } else { [0.0; LAGS] });
         let local = is_unvoiced.select(splat(simd, -threshold), here.octave * OCTAVE_COST - here.strength);

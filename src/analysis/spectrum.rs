@@ -11,7 +11,7 @@ use realfft::{RealFftPlanner, RealToComplex};
 use super::pieces::{PADDING, Piece};
 use super::{Frame, SILENCE_DB};
 use crate::audio::RATE_HZ;
-use crate::simd::{LANES, V, ln, splat};
+use crate::simd::{LANES, V, ln, load, splat};
 
 /// A Hann window of 32 ms spans two periods of the lowest voices.
 const WINDOW: usize = 512;
@@ -21,7 +21,13 @@ pub(super) const BIN_HZ: f32 = RATE_HZ as f32 / WINDOW as f32;
 pub(super) const FIRST_BIN: usize = 3;
 /// How many mel bands a frame of [`Tracks::spectrum`](super::Tracks::spectrum) has.
 pub const MEL_BANDS: usize = 40;
-const MEL_RANGE_HZ: [f32; 2] = [80.0, 7_400.0];
+pub(super) const MEL_RANGE_HZ: [f32; 2] = [80.0, 7_400.0];
+
+/// The bins of the lower and the upper harmonics, which meet at 1.2 kHz and end at 3.2 kHz.
+const TEXTURE_BINS: [Range<usize>; 2] = [6..38, 38..102];
+/// Windows this many frames apart share no sample.
+const TEXTURE_LAG: usize = 4;
+pub(super) const TEXTURES: usize = 2 * TEXTURE_BINS.len();
 
 /// The natural logarithm of the power in each mel band.
 pub type MelFrame = [f16; MEL_BANDS];
@@ -54,7 +60,7 @@ pub fn mel_band(frequency_hz: f32) -> f32 {
     (own / low).ln() / (high / low).ln() * (MEL_BANDS + 1) as f32 - 1.0
 }
 
-fn bin(frequency_hz: f32) -> usize {
+pub(super) fn bin(frequency_hz: f32) -> usize {
     (frequency_hz / BIN_HZ).round() as usize
 }
 
@@ -141,26 +147,55 @@ impl<S: Simd> Spectra<S> {
         frames
     }
 
-    /// Where the mean spectrum falls off a cliff for good, as telephone speech does at any sample rate.
+    /// For each frame and band, how deep the spectrum's fine ripple is and how well it repeats an earlier frame's.
+    /// Harmonics ripple more than noise does, and an instrument's stay where a voice's move on.
     #[inline(always)]
-    pub fn band_edge_hz(&self) -> f32 {
-        /// 30 dB. No vocal tract falls so far, so fast, without rising again.
-        const CLIFF: f32 = 1e-3;
-        let mut sums = [splat(self.simd, 0.0); BINS];
+    pub fn textures(&self) -> Vec<[f32; TEXTURES]> {
+        const END: usize = TEXTURE_BINS[1].end;
+        let (zero, mut rows) = (splat(self.simd, 0.0), Vec::with_capacity(self.batches.len() * LANES));
+        // Each bin's ripple in the last batch and then in this one.
+        let (mut ripples, mut logs) = ([[0.0; 2 * LANES]; END], [zero; END + 2]);
         for batch in &self.batches {
+            let mut floor = zero + 1e-24;
+            batch[..END].iter().for_each(|power| floor = power.mul_add(1e-7, floor));
+            logs.iter_mut().zip(batch).for_each(|(log, power)| *log = ln(*power + floor));
+            let textures = TEXTURE_BINS.map(
+                #[inline(always)]
+                |bins| {
+                    let (mut square, mut earlier_square, mut product) = (zero + 1.0, zero + 1.0, zero);
+                    for bin in bins.clone() {
+                        let ripple = (logs[bin - 2] + logs[bin + 2]).mul_add(-0.5, logs[bin]);
+                        ripples[bin].copy_within(LANES.., 0);
+                        ripple.store_slice(&mut ripples[bin][LANES..]);
+                        let earlier = load(self.simd, &ripples[bin][LANES - TEXTURE_LAG..]);
+                        square = ripple.mul_add(ripple, square);
+                        earlier_square = earlier.mul_add(earlier, earlier_square);
+                        product = ripple.mul_add(earlier, product);
+                    }
+                    [(square / bins.len() as f32).sqrt() - 1.5, product * 2.0 / (square * earlier_square).sqrt()]
+                },
+            );
+            rows.extend((0..LANES).map(|lane| std::array::from_fn(|index| textures[index / 2][index % 2][lane])));
+        }
+        rows
+    }
+
+    /// The sum of the `wanted` frames' spectra.
+    #[inline(always)]
+    pub fn total_power(&self, wanted: &[bool]) -> [f32; BINS] {
+        let mut sums = [splat(self.simd, 0.0); BINS];
+        for (batch, wanted) in
+            self.batches.iter().zip(wanted.chunks(LANES)).filter(|(_, wanted)| wanted.contains(&true))
+        {
+            let weights = V::from_fn(self.simd, |lane| f32::from(wanted.get(lane) == Some(&true)));
             for (sum, power) in sums.iter_mut().zip(batch) {
-                *sum += *power;
+                *sum = power.mul_add(weights, *sum);
             }
         }
-        let power = sums.map(|sum| sum.reduce_sum());
-        let typical_below = |edge: usize| crate::statistics::median(power[edge - bin(1_000.0)..edge].iter().copied());
-        let cliff = (bin(3_000.0)..bin(7_000.0)).step_by(2).find_map(|edge| {
-            let typical = typical_below(edge)?;
-            power[edge + bin(400.0)..].iter().all(|above| *above < CLIFF * typical).then_some((edge, typical))
-        });
-        // The edge is where the slope begins, 15 dB down.
-        let edge = cliff.map(|(edge, typical)| (0..edge + bin(400.0)).rfind(|&bin| power[bin] > 0.03 * typical));
-        edge.flatten().map_or(MEL_RANGE_HZ[1], |edge| (edge as f32 * BIN_HZ).max(3_000.0))
+        sums.map(
+            #[inline(always)]
+            |sum| sum.reduce_sum(),
+        )
     }
 
     #[inline(always)]

@@ -5,6 +5,8 @@
 //! Dynamic programming finds the smoothest cheap sequence, and each formant is then averaged over the
 //! hypotheses that agree with it. Their spread gives its variance.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
@@ -12,9 +14,11 @@ use super::costs::{Expectation, GROUPS, Hypotheses, IMPOSSIBLE};
 use super::lpc::{Analyses, NO_POLE_HZ, Poles};
 use super::{Frame, log_scale_from_pitch};
 use crate::acoustics::FORMANTS;
+use crate::flaws::Flaws;
 use crate::simd::{LANES, exp, splat};
-use crate::statistics::median;
+use crate::statistics::{column_means, median};
 use crate::trellis::Trellis;
+use crate::tuning::TUNED;
 
 /// The cost of a change in each log formant from one frame to the next, up to [`LONGEST_JUMP`].
 const JUMP_COST: [f32; FORMANTS] = [4.5, 18.0, 18.0, 4.0];
@@ -28,46 +32,99 @@ const TEMPERATURE: f32 = 2.4;
 /// The time over which jitter is averaged, and the change beyond which a neighbour is another sound.
 const SMOOTHING_S: [f32; FORMANTS] = [0.012, 0.017, 0.02, 0.015];
 const LARGEST_JITTER: f32 = 0.3;
+/// Formants are written at least this far apart.
+const LEAST_SPACING_HZ: f32 = 10.0;
 /// A departure from the size that the pitch suggests costs this times its square.
 const PITCH_PULL: f32 = 1_500.0;
 
-/// The speaker's size that makes the voiced frames cheapest, leaning on the pitch where they are few.
-#[inline(always)]
-fn log_scale<S: Simd>(simd: S, analyses: &Analyses, all: &[(usize, [Hypotheses<S>; GROUPS])], frames: &[Frame]) -> f32 {
-    const SIZES: usize = 12;
-    let size = |index: f32| -0.14 + 0.055 * index;
-    let f0_hz = median(frames.iter().map(|frame| frame.f0_hz));
-    let mut sample: Vec<_> = all.iter().filter(|(frame, _)| f0_hz.is_none() || frames[*frame].voiced()).collect();
-    sample = sample.iter().copied().step_by(sample.len() / 128 + 1).collect();
-    let mut totals = [0.0; SIZES];
-    for (index, total) in totals.iter_mut().enumerate() {
-        let expectation = Expectation::new(simd, analyses, size(index as f32));
-        for (_, groups) in &sample {
-            *total += expectation.cost(&groups[0]).min(expectation.cost(&groups[1])).reduce_min().min(15.0);
-        }
-        *total += PITCH_PULL * (size(index as f32) - log_scale_from_pitch(f0_hz)).powi(2);
-    }
-    // A soft minimum, so that a slight change in the audio cannot make the size jump.
-    let lowest = totals.iter().copied().fold(f32::MAX, f32::min);
-    let weights = totals.map(|total| ((lowest - total) / 5.0).exp());
-    size(
-        weights.iter().enumerate().map(|(index, weight)| index as f32 * weight).sum::<f32>()
-            / weights.iter().sum::<f32>(),
-    )
+/// Beats whose log pitches lie further apart than this may be different speakers', and say nothing of each other's size.
+const ONE_VOICE: f32 = 0.4;
+/// The log scales that are tried, from a tall man's to a small child's.
+const SIZES: usize = 12;
+/// A passage's size is judged on about this many frames.
+const JUDGED_FRAMES: usize = 128;
+
+fn size(index: f32) -> f32 {
+    -0.14 + 0.055 * index
 }
 
-/// Sets the formants, bandwidths and deviations of the frames that have poles.
+/// For each beat, the speaker's size that makes the voiced frames of like pitch cheapest. It leans on the pitch where
+/// they are few.
+#[inline(always)]
+fn log_scales<S: Simd>(
+    simd: S,
+    analyses: &Analyses,
+    all: &[(usize, [Hypotheses<S>; GROUPS])],
+    beats: &[Range<usize>],
+    frames: &[Frame],
+) -> Vec<f32> {
+    let is_voiced = all.iter().any(|(frame, _)| frames[*frame].voiced());
+    let sample: Vec<_> = all.iter().filter(|(frame, _)| !is_voiced || frames[*frame].voiced()).collect();
+    let pitches: Vec<Option<f32>> =
+        beats.iter().map(|beat| median(frames[beat.clone()].iter().map(|frame| frame.f0_hz.ln()))).collect();
+    let expectations: [_; SIZES] = std::array::from_fn(
+        #[inline(always)]
+        |index| Expectation::new(simd, analyses, size(index as f32)),
+    );
+    // Each frame's beat's pitch, and its cost at each size.
+    let mut judged = Vec::with_capacity(JUDGED_FRAMES);
+    for (frame, groups) in sample.iter().step_by(sample.len() / JUDGED_FRAMES + 1) {
+        let mut costs = [0.0; SIZES];
+        for (cost, expectation) in costs.iter_mut().zip(&expectations) {
+            *cost = expectation.cost(&groups[0]).min(expectation.cost(&groups[1])).reduce_min().min(15.0);
+        }
+        judged.push((pitches[beats.partition_point(|beat| beat.end <= *frame)], costs));
+    }
+    let log_scale = |own: &Option<f32>| {
+        let (mut totals, mut pitch, mut weights) = ([0.0; SIZES], own.unwrap_or(0.0), f32::from(own.is_some()));
+        for (other, costs) in &judged {
+            let weight = own.zip(*other).map_or(1.0, |(own, other)| (-((own - other) / ONE_VOICE).powi(4)).exp());
+            totals.iter_mut().zip(costs).for_each(|(total, cost)| *total += weight * cost);
+            (pitch, weights) = other.map_or((pitch, weights), |other| (pitch + weight * other, weights + weight));
+        }
+        let expected = log_scale_from_pitch((weights > 0.0).then(|| (pitch / weights).exp()));
+        (0..)
+            .zip(&mut totals)
+            .for_each(|(index, total)| *total += PITCH_PULL * (size(index as f32) - expected).powi(2));
+        // A soft minimum, so that a slight change in the audio cannot make the size jump.
+        let lowest = totals.iter().copied().fold(f32::MAX, f32::min);
+        let soft = (0..).zip(totals).map(|(index, total)| ([index as f32], ((lowest - total) / 5.0).exp()));
+        size(column_means(soft)[0])
+    };
+    pitches.iter().map(log_scale).collect()
+}
+
+/// Sets the formants, bandwidths and deviations of the frames that have poles, which all lie in some `beats`.
 #[simd]
-pub(super) fn track<S: Simd>(simd: S, analyses: &Analyses, poles: &[Option<Poles>], step_s: f32, frames: &mut [Frame]) {
+pub(super) fn track<S: Simd>(
+    simd: S,
+    analyses: &Analyses,
+    poles: &[Option<Poles>],
+    beats: &[Range<usize>],
+    step_s: f32,
+    frames: &mut [Frame],
+) {
     let mut all = Vec::with_capacity(poles.len());
     for (frame, poles) in poles.iter().enumerate() {
         if let Some(poles) = poles {
-            all.push((frame, [Hypotheses::new(simd, poles, 0), Hypotheses::new(simd, poles, 1)]));
+            all.push((
+                frame,
+                [
+                    Hypotheses::new(simd, poles, 0, analyses.band.is_narrow()),
+                    Hypotheses::new(simd, poles, 1, analyses.band.is_narrow()),
+                ],
+            ));
         }
     }
-    let expectation = Expectation::new(simd, analyses, log_scale(simd, analyses, &all, frames));
-    for hypotheses in all.iter_mut().flat_map(|(_, groups)| groups) {
-        hypotheses.cost = expectation.cost(hypotheses);
+    let mut expectations = Vec::with_capacity(beats.len());
+    for log_scale in log_scales(simd, analyses, &all, beats, frames) {
+        expectations.push(Expectation::new(simd, analyses, log_scale));
+    }
+    let expectation = |frame: usize| &expectations[beats.partition_point(|beat| beat.end <= frame)];
+    for (frame, groups) in &mut all {
+        for hypotheses in groups {
+            hypotheses.cost = expectation(*frame).cost(hypotheses);
+        }
     }
 
     let mut trellis = Trellis::<S, GROUPS>::new(simd, 12.0);
@@ -92,11 +149,26 @@ pub(super) fn track<S: Simd>(simd: S, analyses: &Analyses, poles: &[Option<Poles
     }
     for ((frame, groups), state) in all.iter().zip(trellis.path()) {
         let (chosen, lane) = (&groups[state / LANES], state % LANES);
-        if chosen.cost[lane] < IMPOSSIBLE && expectation.allows_f1(chosen.log_hz[0][lane]) {
+        if chosen.cost[lane] < IMPOSSIBLE && expectation(*frame).allows_f1(chosen.log_hz[0][lane]) {
             average(simd, groups, (chosen, lane), &mut frames[*frame]);
         }
     }
+}
+
+/// Smooths the formants of a whole piece, keeps them in rising order, and widens their deviations where the sound is bad.
+pub(super) fn finish(frames: &mut [Frame], flaws: &[Flaws], step_s: f32) {
     smooth(frames, step_s);
+    for (frame, flaws) in frames.iter_mut().zip(flaws).filter(|(frame, _)| frame.has_formants()) {
+        // Each is a mean over its own hypotheses, so two that lie close can cross.
+        for upper in 1..FORMANTS {
+            let least_hz = frame.formant_hz[..upper].iter().copied().fold(0.0, f32::max) + LEAST_SPACING_HZ;
+            frame.formant_hz[upper] =
+                if frame.formant_hz[upper] < least_hz { least_hz } else { frame.formant_hz[upper] };
+        }
+        let worst = flaws.sizes().into_iter().fold(0.0, f32::max);
+        frame.formant_sd =
+            frame.formant_sd.map(|sd| (sd * sd + (TUNED.flawed_formant_sd * worst * worst).powi(2)).sqrt());
+    }
 }
 
 /// Averages each formant over the hypotheses that are cheap and near the chosen one.

@@ -1,10 +1,13 @@
 //! What the analysis measures.
 
-use super::{MelFrame, SILENCE_DB};
-use crate::acoustics::FORMANTS;
+use std::ops::Range;
 
-/// Voicing this far below the speech is hum or another room.
-const FAINT_DB: f32 = 42.0;
+use half::f16;
+
+use super::{MEL_BANDS, MelFrame, SILENCE_DB};
+use crate::acoustics::FORMANTS;
+use crate::flaws::Flaws;
+
 /// An unvoiced frame shows the tract's resonances if it is this loud: a whisper, an /h/, a creak.
 const AUDIBLE_DB: f32 = 28.0;
 
@@ -104,7 +107,7 @@ pub(crate) fn loud_level_db(levels_db: impl Iterator<Item = f32>) -> f32 {
     reached.copied().unwrap_or(SILENCE_DB)
 }
 
-/// Evenly spaced frames.
+/// Evenly spaced frames. Those of one speaker among several leave out the others' turns.
 #[derive(Debug, Clone, Default)]
 pub struct Tracks {
     /// The time of the first frame.
@@ -117,26 +120,69 @@ pub struct Tracks {
     pub(crate) spectrum: Vec<MelFrame>,
     /// The samples from the first frame's centre on, if they were asked for.
     pub(crate) waveform: Vec<f32>,
+    /// Whether each frame is speech.
+    pub(crate) speech: Vec<bool>,
+    /// One for each frame, or none.
+    pub(crate) flaws: Vec<Flaws>,
+    /// Each frame that follows a stretch which was left out, and how many frames have been left out in all by then.
+    pub(crate) splices: Vec<(usize, usize)>,
 }
 
 impl Tracks {
     /// The centre of a frame's window.
     pub fn time_s(&self, frame: usize) -> f64 {
-        self.start_s + frame as f64 * self.step_s
+        let splices = &self.splices[..self.splices.partition_point(|(first, _)| *first <= frame)];
+        self.start_s + (frame + splices.last().map_or(0, |(_, skipped)| *skipped)) as f64 * self.step_s
     }
 
-    /// The level of the loud vowels, against which the cues judge a frame.
-    pub(crate) fn speech_level_db(&self) -> f32 {
-        loud_level_db(self.frames.iter().map(|frame| frame.level_db))
+    /// The inverse of [`Tracks::time_s`], in frames and their fractions. A time that was left out lies at its splice.
+    pub(crate) fn position(&self, time_s: f64) -> f64 {
+        let steps = (time_s - self.start_s) / self.step_s;
+        let passed = self.splices.partition_point(|(first, skipped)| (first + skipped) as f64 <= steps + 1e-6);
+        let skipped = self.splices[..passed].last().map_or(0, |(_, skipped)| *skipped);
+        (steps - skipped as f64).min(self.splices.get(passed).map_or(f64::INFINITY, |(first, _)| *first as f64))
     }
 
-    /// A piece without speech takes its own noise for loud; only the whole recording shows that it is not.
-    pub(super) fn drop_faint_frames(&mut self) {
-        let speech_level_db = self.speech_level_db();
-        for frame in &mut self.frames {
-            if frame.level_db < speech_level_db - FAINT_DB || !frame.is_resonant(speech_level_db) {
-                frame.mute();
-            }
+    /// Whether a frame is speech or a stop's closure within it, not a pause or another sound.
+    pub fn is_speech(&self, frame: usize) -> bool {
+        self.speech.get(frame) == Some(&true)
+    }
+
+    /// Frames of which nothing is known.
+    pub(super) fn unheard(count: usize) -> Self {
+        let (frames, spectrum) = (vec![Frame::default(); count], vec![[f16::ZERO; MEL_BANDS]; count]);
+        Self { frames, spectrum, speech: vec![false; count], flaws: vec![Flaws::default(); count], ..Self::default() }
+    }
+
+    /// Appends some frames of other tracks, without their samples.
+    pub(super) fn extend(&mut self, other: &Self, frames: Range<usize>) {
+        self.frames.extend_from_slice(&other.frames[frames.clone()]);
+        self.speech.extend_from_slice(&other.speech[frames.clone()]);
+        self.spectrum.extend_from_slice(other.spectrum.get(frames.clone()).unwrap_or_default());
+        self.flaws.extend_from_slice(other.flaws.get(frames).unwrap_or_default());
+    }
+
+    /// The samples from a frame's centre to the next one's, if they were kept.
+    fn samples(&self, frames: Range<usize>) -> Range<usize> {
+        let at = |frame: usize| (frame * super::hop(self.step_s)).min(self.waveform.len());
+        at(frames.start)..at(frames.end)
+    }
+
+    /// Only some runs of the frames, which keep their times. These tracks must have no splice themselves.
+    pub(crate) fn spliced(&self, kept: &[Range<usize>]) -> Self {
+        let mut tracks = Self { start_s: self.start_s, step_s: self.step_s, ..Self::default() };
+        for frames in kept {
+            tracks.splices.push((tracks.frames.len(), frames.start - tracks.frames.len()));
+            tracks.waveform.extend_from_slice(&self.waveform[self.samples(frames.clone())]);
+            tracks.extend(self, frames.clone());
         }
+        tracks
+    }
+
+    /// Forgets all that was heard in a frame.
+    pub(crate) fn forget(&mut self, frame: usize) {
+        (self.frames[frame], self.speech[frame]) = (Frame::default(), false);
+        let samples = self.samples(frame..frame + 1);
+        self.waveform[samples].fill(0.0);
     }
 }

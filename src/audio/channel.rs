@@ -2,7 +2,8 @@
 //!
 //! Level alone would pick a loud laryngograph. But its spectrum is smooth, as are those of hiss and hum, while
 //! formants stand out from the spectrum of speech. A frame's relief is the sum of the heights by which frequency bands
-//! stand above their neighbours, and the choice is the loudest of the channels with much relief.
+//! stand above their neighbours, and the choice is the loudest of the channels with much relief. For one speaker
+//! among several, only their turns count, and it is the channel on which they are loudest against the others.
 
 use std::f32::consts::PI;
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use realfft::num_complex::Complex32;
 use realfft::{RealFftPlanner, RealToComplex};
 
 use super::source::Source;
+use crate::spans::Turns;
 use crate::{Error, Result};
 
 /// Frames last at least this long, and less than twice that.
@@ -35,6 +37,8 @@ const ENOUGH_FRAMES: usize = 150;
 const RIVAL_SHARE: f32 = 0.85;
 /// A later channel must have this much more power (1 dB) to be preferred.
 const LOUDER_RATIO: f64 = 1.26;
+/// Others who are further down (50 dB) on one channel than on another are simply absent from it.
+const LEAST_CROSSTALK: f64 = 1e-5;
 
 #[derive(Clone, Copy)]
 struct Frame {
@@ -51,6 +55,8 @@ struct Evidence {
     frames: usize,
     speech_frames: usize,
     floor_power: Option<f64>,
+    /// The sum of the power while only others talk, and how many frames that is.
+    others: (f64, usize),
 }
 
 impl Evidence {
@@ -129,27 +135,49 @@ impl Analyser {
 }
 
 /// The speech channel, counted from 0. Reads as far as it must, and leaves the source at its start.
-pub fn speech_channel(source: &mut dyn Source) -> Result<usize> {
+pub fn speech_channel(source: &mut dyn Source, turns: Option<&Turns>) -> Result<usize> {
+    let (shape, mut taken) = (source.shape(), 0);
+    let has_others = turns.is_some_and(|turns| !turns.others.is_empty());
     let mut analyser = Analyser::new(source.shape().rate_hz);
     let length = analyser.window.len();
     let mut channels = vec![Evidence::default(); source.shape().channels];
-    while channels.iter().all(|channel| channel.speech_frames < ENOUGH_FRAMES)
+    let is_known = |channel: &Evidence| {
+        channel.speech_frames >= ENOUGH_FRAMES && (!has_others || channel.others.1 >= ENOUGH_FRAMES)
+    };
+    while !channels.iter().any(is_known)
         && let Some(block) = source.next_block()?
     {
+        let whole = (channels[0].pending.len() + block[0].len()) / length * length;
         for (channel, samples) in channels.iter_mut().zip(block) {
             channel.pending.extend_from_slice(samples);
-            let whole = channel.pending.len() / length * length;
             for start in (0..whole).step_by(length) {
-                if let Some(frame) = analyser.measure(&channel.pending[start..start + length])? {
-                    channel.add(frame);
+                let time_s = shape.seconds((taken + start + length / 2) as u64);
+                let (is_own, is_others) =
+                    turns.map_or((true, false), |turns| (turns.own.contains(time_s), turns.others.contains(time_s)));
+                let frame =
+                    if is_own || is_others { analyser.measure(&channel.pending[start..start + length])? } else { None };
+                match frame {
+                    Some(frame) if is_own => channel.add(frame),
+                    _ if is_others && !is_own => {
+                        channel.others =
+                            (channel.others.0 + frame.map_or(0.0, |frame| frame.power), channel.others.1 + 1)
+                    }
+                    _ => {}
                 }
             }
             channel.pending.drain(..whole);
         }
+        taken += whole;
     }
     source.rewind()?;
 
-    let summaries: Vec<Frame> = channels.iter().map(Evidence::summary).collect();
+    let least_power =
+        LEAST_CROSSTALK * channels.iter().map(|channel| channel.others.0).fold(f64::MIN_POSITIVE.sqrt(), f64::max);
+    let against_others = |channel: &Evidence| {
+        let summary = channel.summary();
+        Frame { power: summary.power / (channel.others.0 + least_power), ..summary }
+    };
+    let summaries: Vec<Frame> = channels.iter().map(against_others).collect();
     let best_relief_db = summaries.iter().map(|summary| summary.relief_db).fold(0.0, f32::max);
     let rivals = summaries.iter().enumerate().filter(|(_, summary)| summary.relief_db >= RIVAL_SHARE * best_relief_db);
     let loudest = rivals.reduce(|best, next| if next.1.power > LOUDER_RATIO * best.1.power { next } else { best });

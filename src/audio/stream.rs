@@ -7,6 +7,7 @@ use super::decode::DecodedFile;
 use super::resample::Resampler;
 use super::source::{Array, BLOCK_FRAMES, Shape, Source};
 use crate::error::ensure;
+use crate::spans::Turns;
 use crate::{Error, InFile, Note, Result};
 
 /// The largest sample passed to the resampler, whose ringing can add to it. Full scale is 1.
@@ -41,23 +42,39 @@ pub struct Stream {
 impl Stream {
     /// Opens an audio file. `channel` counts from 1; without it, the channel most like speech is used.
     pub fn open(path: &Path, channel: Option<usize>) -> Result<Self> {
-        let stream = DecodedFile::open(path).and_then(|file| Self::new(Box::new(file), channel)).in_file(path)?;
+        Self::open_for(path, channel, None)
+    }
+
+    /// The same, where the channel to find is the one that holds some turns.
+    pub(crate) fn open_for(path: &Path, channel: Option<usize>, turns: Option<&Turns>) -> Result<Self> {
+        let stream =
+            DecodedFile::open(path).and_then(|file| Self::new(Box::new(file), channel, turns)).in_file(path)?;
         Ok(Self { path: Some(path.to_owned()), ..stream })
     }
 
     /// As [`Stream::open`], for samples in memory.
     pub fn from_samples(interleaved: Vec<f32>, channels: usize, rate_hz: u32, channel: Option<usize>) -> Result<Self> {
-        Self::new(Box::new(Array::new(interleaved, Shape::new(rate_hz, channels)?)?), channel)
+        Self::samples_for(interleaved, (channels, rate_hz), channel, None)
     }
 
-    fn new(mut source: Box<dyn Source>, channel: Option<usize>) -> Result<Self> {
+    /// As [`Stream::open_for`], for samples in memory.
+    pub(crate) fn samples_for(
+        interleaved: Vec<f32>,
+        (channels, rate_hz): (usize, u32),
+        channel: Option<usize>,
+        turns: Option<&Turns>,
+    ) -> Result<Self> {
+        Self::new(Box::new(Array::new(interleaved, Shape::new(rate_hz, channels)?)?), channel, turns)
+    }
+
+    fn new(mut source: Box<dyn Source>, channel: Option<usize>, turns: Option<&Turns>) -> Result<Self> {
         let Shape { rate_hz, channels } = source.shape();
         let mut notes = Vec::new();
         let channel = match channel {
             Some(channel) => channel,
             None if channels == 1 => 1,
             None => {
-                let channel = speech_channel(source.as_mut())? + 1;
+                let channel = speech_channel(source.as_mut(), turns)? + 1;
                 notes.push(Note::ChannelChosen { channel, channels });
                 channel
             }

@@ -5,6 +5,7 @@ use clap::Args;
 use super::batch::{BatchArgs, Product};
 use super::options::{AudioArgs, LabelArgs, RowArgs};
 use super::outcome::Outcome;
+use crate::error::ensure;
 use crate::export::write_praat_formant;
 use crate::{Engine, Options, Speech};
 
@@ -36,6 +37,10 @@ impl Formants {
         let product = if for_praat { Product::PraatFormants } else { Product::Formants };
         self.batch.run(&engine, product, (None, force), |input, target| {
             let results = engine.formants(input)?;
+            ensure!(
+                !for_praat || results.speakers().len() == 1,
+                "a Praat Formant file holds one speaker"; "choose one with {}, or write a table", Tier
+            );
             target.write(|out| match results.speech() {
                 Speech::Running(utterance) if for_praat => write_praat_formant(&utterance.tracks, out),
                 _ => results.write_csv(out),

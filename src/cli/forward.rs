@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::options::{GeometryArgs, ModelArgs};
 use super::outcome::{Outcome, Target};
-use crate::export::{ShapeSheet, Shapes, Sheet};
+use crate::export::forward;
 use crate::formats::table::Table;
 use crate::output::Guard;
 
@@ -31,8 +31,7 @@ impl Forward {
         let guard = Guard::new(self.model.file().into_iter().chain([self.shapes.as_path()]), force);
         let target = Target::new(&guard, self.output.as_deref(), None)?;
         let model = self.model.read()?;
-        let shapes = &Shapes::from_table(&Table::read(&self.shapes)?, &model)?;
-        let extras = self.geometry.extras();
-        Ok(target.write(|out| ShapeSheet { shapes, extras }.write_csv(out))?)
+        let sheet = forward(&Table::read(&self.shapes)?, &model, self.geometry.extras())?;
+        Ok(target.write(|out| sheet.write_csv(out))?)
     }
 }

@@ -16,7 +16,7 @@ use crate::{Options, SpeakerBy};
 pub struct Invert {
     #[command(flatten)]
     batch: BatchArgs,
-    /// The input is a formant table whose rows are unrelated tokens of one speaker
+    /// The input is a formant table whose rows are unrelated tokens
     #[arg(long, conflicts_with_all = ["textgrid", "step", "velocities"])]
     tokens: bool,
     /// Share one anatomy among a speaker's files: `folder`, or a regular expression that finds the speaker in a file's name

@@ -6,7 +6,9 @@ use crate::acoustics::FORMANTS;
 use crate::formats::table::Table;
 use crate::model::{Model, Tract};
 use crate::model_builder::{self, AreaFit, Built, FrameMeasure, FrameMeasures, Recipe, Tracings};
+use crate::speaker::Statistics;
 use crate::{Error, InFile, Result, analysis, audio};
+use crate::{ReadOptions, Utterance};
 
 use super::outcome::{Failure, Outcome, Target, exit_status, say, usage, write_named};
 use crate::output::{Guard, Origin};
@@ -235,14 +237,12 @@ fn paired_frames(
 
 fn recorded_vowels_hz(path: &Path) -> Result<Vec<[f32; FORMANTS]>> {
     let settings = analysis::Settings { keep_spectrum: false, ..Default::default() };
-    let tracks = analysis::analyse(&mut audio::Stream::open(path, None)?, &settings).in_file(path)?;
-    let least_db = tracks.speech_level_db() - VOWEL_RANGE_DB;
-    Ok(tracks
-        .frames
-        .iter()
-        .filter(|frame| frame.voiced() && frame.level_db > least_db)
-        .map(|frame| frame.formant_hz)
-        .collect())
+    let utterance = Utterance::read(path, &ReadOptions { analysis: settings, channel: None })?;
+    let (statistics, frames) = (Statistics::of(&utterance).in_file(path)?, utterance.tracks.frames.iter().enumerate());
+    let vowels = frames.filter(|(index, frame)| {
+        frame.voiced() && frame.level_db > statistics.levels_at(*index).speech_db - VOWEL_RANGE_DB
+    });
+    Ok(vowels.map(|(_, frame)| frame.formant_hz).collect())
 }
 
 fn fit_areas(arguments: &FitAreas, force: bool) -> Outcome {

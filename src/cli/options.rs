@@ -34,11 +34,14 @@ pub struct AudioArgs {
     /// Look for five formants below this, as Praat does [default: chosen for each recording]
     #[arg(long, value_name = "HZ", value_parser = within(CEILING_RANGE_HZ))]
     ceiling: Option<f32>,
+    /// Take every sound for speech, for a voice that is not recognised as one
+    #[arg(long)]
+    all_speech: bool,
 }
 
 impl AudioArgs {
     pub fn set(&self, options: Options) -> Options {
-        Options { channel: self.channel, ceiling_hz: self.ceiling, ..options }
+        Options { channel: self.channel, ceiling_hz: self.ceiling, all_speech: self.all_speech, ..options }
     }
 }
 

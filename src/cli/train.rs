@@ -42,6 +42,17 @@ pub enum Train {
         #[command(flatten)]
         sensors: SensorArgs,
     },
+    /// Train the built-in speech detector, on the scenes that `training/run` makes
+    #[cfg(feature = "tuning")]
+    Detector {
+        scenes: PathBuf,
+        #[arg(short, long)]
+        output: PathBuf,
+        #[arg(long)]
+        steps: usize,
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+    },
     /// Fit a model's prior and sensors to several speakers
     #[command(after_help = "Example:\n  artinv train prior corpus/ anna.csv ben.csv -o fitted.json")]
     Prior {
@@ -115,6 +126,15 @@ impl Train {
                     let map = recipe.train(codebook, speakers, || progress.inc(1))?;
                     progress.finish_and_clear();
                     Ok(map.to_bytes())
+                })
+            }
+            #[cfg(feature = "tuning")]
+            Self::Detector { scenes, output, steps, seed } => {
+                write_named(Some(output), [scenes.as_path()], force, || {
+                    use crate::learn::detector::{Scene, train};
+                    let scenes = Recording::list(scenes)?.into_par_iter().map(|scene| Scene::read(&scene.audio));
+                    let (scenes, progress) = (scenes.collect::<Result<Vec<_>>>()?, progress_bar(*steps));
+                    Ok(train(&scenes, *steps, *seed, || progress.inc(1)))
                 })
             }
             Self::Prior { inputs, model, output, sensors } => {

@@ -15,11 +15,12 @@ pub(crate) struct Level<'a> {
 
 impl Cue for Level<'_> {
     fn add_to(&self, evidence: &mut Evidence) -> Result<()> {
-        let (Statistics { activity, vowel_db, .. }, first) = (self.statistics, evidence.frames.start);
+        let (Statistics { activity, passages, .. }, first) = (self.statistics, evidence.frames.start);
         let [closed_sd, pause_sd, sibilant_sd] = TUNED.level_posture_sd;
         // Level only guesses at the place, so it counts for little beside a cue that knows the gesture.
         let is_undecided = evidence.is_undecided();
         let heard = evidence.frames.clone().map(|frame| {
+            let vowel_db = passages[self.statistics.passage_index(frame)].vowel_db;
             let quietness_db = vowel_db - activity.openness_db[frame].clamp(TUNED.quietest_db, 0.0);
             let hiss_db = self.frames[frame].hiss_db - self.frames[frame].resonance_db;
             let weight = TUNED.frame_weight

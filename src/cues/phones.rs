@@ -143,7 +143,7 @@ impl<'a> Phones<'a> {
         for margin_s in [BOUNDARY_S, 0.0] {
             for (label, phone) in found.iter().filter(|(label, phone)| phone.is_some() || !is_pause(&label.text)) {
                 unknown.extend(phone.is_none().then(|| label.text.trim().to_owned()));
-                let position = |time_s: f64| (time_s - tracks.start_s) / tracks.step_s;
+                let position = |time_s: f64| tracks.position(time_s);
                 let (start, end) = (position(label.start_s), position(label.end_s));
                 let covered = position(label.start_s - margin_s).ceil() as usize
                     ..position(label.end_s + margin_s).ceil() as usize;

@@ -63,7 +63,7 @@ impl Engine {
         mut on_note: impl FnMut(&Input, &Note),
     ) -> Result<Option<Codebook>> {
         let need = if recipe.calibrate { self.inverting(SensorUse::Needed) } else { Need::FORMANTS };
-        let read: Vec<Result<Speech>> = inputs.par_iter().map(|input| self.read(input, need)).collect();
+        let read: Vec<Result<Speech>> = inputs.par_iter().map(|input| self.read_one(input, need)).collect();
         // Where none has sensors, the build itself fails and says so.
         let wants_sensors = recipe.calibrate && read.iter().flatten().any(Speech::has_sensors);
         for (input, speech) in inputs.iter().zip(&read).filter_map(|(input, read)| Some((input, read.as_ref().ok()?))) {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use crate::audio::{Stream, is_audio_name};
 use crate::corpus::{absolute, files_below, with_ending};
 use crate::formats::table::{Table, is_table_name};
+use crate::spans::Turns;
 use crate::{Error, Result, Speaker};
 
 #[derive(Debug)]
@@ -62,13 +63,17 @@ impl Input {
         self.path().filter(|path| !is_table_name(path))
     }
 
+    pub(super) fn is_table(&self) -> bool {
+        matches!(self.source, Source::Table(_)) || self.path().is_some_and(is_table_name)
+    }
+
     /// Its sound, unless it is a table.
-    pub(super) fn stream(&self, channel: Option<usize>) -> Result<Option<Stream>> {
+    pub(super) fn stream(&self, channel: Option<usize>, turns: Option<&Turns>) -> Result<Option<Stream>> {
         match &self.source {
             Source::Samples { interleaved, channels, rate_hz } => {
-                Stream::from_samples(interleaved.clone(), *channels, *rate_hz, channel).map(Some)
+                Stream::samples_for(interleaved.clone(), (*channels, *rate_hz), channel, turns).map(Some)
             }
-            _ => self.recording().map(|path| Stream::open(path, channel)).transpose(),
+            _ => self.recording().map(|path| Stream::open_for(path, channel, turns)).transpose(),
         }
     }
 

@@ -4,24 +4,26 @@ mod codebooks;
 mod inputs;
 mod options;
 mod reading;
+mod results;
 mod speakers;
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use inputs::Input;
 pub use options::Options;
-use reading::{Need, SensorUse};
+use reading::{Need, SensorUse, by_voice};
+pub use results::Results;
 pub use speakers::SpeakerBy;
 
 use crate::analysis::STEP_S;
 use crate::cues::{PhoneTable, Predictor, SpectralMap};
 use crate::error::{Error, Result, ensure};
-use crate::export::{Columns, Extras, Rows, Sheet, SpeechSheet, TokenSheet};
+use crate::export::{Extras, Rows};
 use crate::formats::sensors::ChannelMap;
+use crate::formats::textgrid::Labels;
 use crate::report::{self, Report};
-use crate::{Codebook, Inverter, Note, Settings, Speech, Trajectory};
+use crate::{Codebook, Inverter, Note, Settings, Speech, Trajectory, Utterance};
 
 /// A codebook with its options, ready for any number of inputs from any number of threads.
 #[derive(Debug, Clone)]
@@ -87,21 +89,53 @@ impl Engine {
 
     /// Tracks formants, pitch and level. Here a step is the analysis's own, so each frame is a row.
     pub fn formants(&self, input: &Input) -> Result<Results> {
-        let need = Need { step_s: self.options.step_s.unwrap_or(STEP_S), ..Need::FORMANTS };
+        let need = Need { step_s: self.options.step_s.unwrap_or(STEP_S), voices: false, ..Need::FORMANTS };
         let rows = if self.options.step_s.is_some() { Rows::Frames } else { self.options.rows() };
-        let utterance = input.blame(self.read_utterance(input, need))?;
-        input.blame(Results::new(Speech::Running(utterance), None, rows, Extras::default()))
+        let speakers = self.read(input, need)?.into_iter().map(|speech| (speech, None));
+        input.blame(Results::new(speakers.collect(), rows, Extras::default()))
     }
 
-    /// Recovers the movement.
+    /// Recovers the movement of each of the input's speakers.
     pub fn invert(&self, input: &Input) -> Result<Results> {
         self.speaker_of(input)?;
-        let (speech, speaker) = (self.read(input, self.inverting(SensorUse::Unused))?, input.speaker.as_deref());
-        let trajectory = input.blame(match &speech {
-            Speech::Running(utterance) => self.inverter().invert_with(utterance, speaker, &[]),
-            Speech::Tokens(tokens) => self.inverter().invert_tokens(tokens, speaker),
-        })?;
-        input.blame(Results::new(speech, Some(trajectory), self.options.rows(), self.options.extras()))
+        let speakers = self.read(input, self.inverting(SensorUse::Unused))?;
+        let trajectories = input.blame(self.trajectories(input, &speakers))?.into_iter().map(Some);
+        input.blame(Results::new(
+            speakers.into_iter().zip(trajectories).collect(),
+            self.options.rows(),
+            self.options.extras(),
+        ))
+    }
+
+    /// An anatomy that the input shares with other files belongs to its main voice, but to none of its named speakers.
+    fn trajectories(&self, input: &Input, speakers: &[Speech]) -> Result<Vec<Trajectory>> {
+        let is_unnamed = speakers.len() == 1 || speakers[0].notes().iter().any(|note| matches!(note, Note::Voices(_)));
+        let main = (0..speakers.len()).max_by_key(|index| speakers[*index].amount()).filter(|_| is_unnamed);
+        let invert = |(index, speech): (usize, &Speech)| {
+            let shared = input.speaker.as_deref().filter(|_| Some(index) == main);
+            match speech {
+                Speech::Running(utterance) => self.inverter().invert_with(utterance, shared, &[]),
+                Speech::Tokens(tokens) => self.inverter().invert_tokens(tokens, shared),
+            }
+        };
+        speakers.iter().enumerate().map(invert).collect()
+    }
+
+    /// One trajectory for the whole of an utterance. A page has one head, so each voice's shapes go to the main one's.
+    fn shown_trajectory(&self, input: &Input, whole: &Utterance) -> Result<Trajectory> {
+        let voices: Vec<Speech> = by_voice(whole).into_iter().map(Speech::Running).collect();
+        let Some(main) = (0..voices.len()).max_by_key(|index| voices[*index].amount()) else {
+            return self.inverter().invert_with(whole, input.speaker.as_deref(), &[]);
+        };
+        let trajectories = self.trajectories(input, &voices)?;
+        let mut shown = trajectories[main].clone();
+        for (voice, theirs) in voices.iter().zip(&trajectories) {
+            if let Speech::Running(part) = voice {
+                shown.take_turns(whole, part, theirs);
+            }
+        }
+        shown.notes.push(Note::MainVoice(voices.len()));
+        Ok(shown)
     }
 
     /// The page that shows an input's inversion, and the notes that are on it. By default its title is the file's name.
@@ -112,10 +146,13 @@ impl Engine {
                 "a report shows movement, and tokens have no times; give a recording or a table with time_s"
             );
             // The audio comes first, so that one which is too long is refused before it is analysed.
-            let audio = input.stream(self.options.channel)?.map(report::read_audio).transpose()?;
-            let utterance = &self.read_utterance(input, self.inverting(SensorUse::Shown))?;
+            let tier = self.options.tier.as_deref();
+            let labels = self.textgrid(input)?.map(|grid| grid.labels(tier)).transpose()?;
+            let stream = input.stream(self.options.channel, labels.as_ref().and_then(Labels::floor).as_ref())?;
+            let audio = stream.map(report::read_audio).transpose()?;
+            let utterance = &self.read_utterance(input, labels, tier, self.inverting(SensorUse::Shown))?;
             report::check_fits(utterance)?;
-            let trajectory = &self.inverter().invert_with(utterance, input.speaker.as_deref(), &[])?;
+            let trajectory = &self.shown_trajectory(input, utterance)?;
             let name = input.place().file_name().unwrap_or_default().to_string_lossy();
             let (title, calibrated) = (title.unwrap_or(&name), self.codebook().is_calibrated());
             let page =
@@ -123,62 +160,5 @@ impl Engine {
             Ok((page, [utterance.notes(), trajectory.notes()].concat()))
         };
         input.blame(page())
-    }
-}
-
-/// One input's measurements, and its trajectory if it was inverted.
-#[derive(Debug, Clone)]
-pub struct Results {
-    speech: Speech,
-    trajectory: Option<Trajectory>,
-    rows: Rows,
-    extras: Extras,
-}
-
-impl Results {
-    fn new(speech: Speech, trajectory: Option<Trajectory>, rows: Rows, extras: Extras) -> Result<Self> {
-        let results = Self { speech, trajectory, rows, extras };
-        results.try_sheet()?;
-        Ok(results)
-    }
-
-    fn try_sheet(&self) -> Result<Box<dyn Sheet + '_>> {
-        Ok(match (&self.speech, &self.trajectory) {
-            (Speech::Tokens(tokens), Some(trajectory)) => Box::new(TokenSheet::new(tokens, trajectory, self.extras)?),
-            (Speech::Tokens(_), None) => return Err(Error::invalid("tokens have a table only once they are inverted")),
-            (Speech::Running(utterance), trajectory) => {
-                Box::new(SpeechSheet::new(utterance, trajectory.as_ref()).with(&self.rows, self.extras)?)
-            }
-        })
-    }
-
-    /// The table, for taking a few rows at a time.
-    pub fn sheet(&self) -> Box<dyn Sheet + '_> {
-        self.try_sheet().expect("the same sheet was made with the results")
-    }
-
-    /// The whole table, by column.
-    pub fn columns(&self) -> Columns {
-        self.sheet().columns()
-    }
-
-    /// Writes the table as CSV.
-    pub fn write_csv(&self, out: &mut dyn Write) -> Result<()> {
-        self.sheet().write_csv(out)
-    }
-
-    /// The measurements.
-    pub fn speech(&self) -> &Speech {
-        &self.speech
-    }
-
-    /// The inversion.
-    pub fn trajectory(&self) -> Option<&Trajectory> {
-        self.trajectory.as_ref()
-    }
-
-    /// What the user should hear about.
-    pub fn notes(&self) -> impl Iterator<Item = &Note> {
-        self.speech.notes().iter().chain(self.trajectory.iter().flat_map(Trajectory::notes))
     }
 }

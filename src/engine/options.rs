@@ -17,7 +17,9 @@ pub struct Options {
     pub channel: Option<usize>,
     /// Look for five formants below this, as Praat does.
     pub ceiling_hz: Option<f32>,
-    /// The inputs are tables whose rows are unrelated tokens of one speaker.
+    /// Take every sound for speech, for a voice that the detector does not know.
+    pub all_speech: bool,
+    /// The inputs are tables whose rows are unrelated tokens.
     pub tokens: bool,
     /// A TextGrid, or a folder with one for each recording.
     #[serde(serialize_with = "as_text")]

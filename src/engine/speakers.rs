@@ -70,8 +70,9 @@ impl Engine {
             }
         }
         speakers.into_par_iter().for_each(|(_, inputs)| {
-            let voice =
-                |input: &Input| Observations::try_from(&self.read(input, Need::FORMANTS)?).map(|heard| heard.voice());
+            let voice = |input: &Input| {
+                Observations::try_from(&self.read_one(input, Need::FORMANTS)?).map(|heard| heard.voice())
+            };
             let voices: Vec<VoiceSample> =
                 inputs.par_iter().map(|input| voice(input)).inspect(|_| on_each()).flatten().collect();
             let speaker = Arc::new(self.codebook().speaker(&voices.into_iter().sum()));

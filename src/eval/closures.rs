@@ -46,7 +46,7 @@ pub(super) fn tokens(phones: &PhoneTable, labels: &Labels, tracks: &Tracks, traj
         .collect();
     let only_gesture = |label: &str| gestures(label).filter(|all| all.len() == 1).map(|all| all[0]);
     let is_open = |label: &str| only_gesture(label).is_some_and(|gesture| gesture.constriction().is_none());
-    let position = |time_s: f64| (time_s - tracks.start_s) / tracks.step_s;
+    let position = |time_s: f64| tracks.position(time_s);
     let judge = |index: usize| {
         let (phone, gesture) = (&all[index], only_gesture(&all[index].text)?);
         let middle_mm = gaps_mm.get(position((phone.start_s + phone.end_s) / 2.0).round() as usize)?;

@@ -58,6 +58,8 @@ pub struct Comparison {
     pub(super) formant_residual_percent: [f32; INDEXED_FORMANTS],
     /// The share of sensor coordinates within their 90 % band.
     pub(super) band_percent: f32,
+    /// Their mean stated deviation.
+    pub(super) stated_sd_mm: f32,
     pub(super) speed_ratio: f32,
     pub(super) tokens: Vec<Token>,
 }
@@ -162,8 +164,9 @@ impl Comparison {
             misses
                 .zip(trajectory.sd(frame).1)
                 .filter(|(miss, _)| miss.is_finite())
-                .map(|(miss, sd)| ([100.0 * f32::from(miss <= BAND_90_SD * sd)], 1.0))
+                .map(|(miss, sd)| ([100.0 * f32::from(miss <= BAND_90_SD * sd), *sd], 1.0))
         });
+        let [band_percent, stated_sd_mm] = column_means(hits);
         Ok(Self {
             speaker: speaker.into(),
             inversion: against_truth(&estimate),
@@ -171,7 +174,8 @@ impl Comparison {
             mean_shape: against_truth(&vec![Channels::default(); truth.len()]),
             by_class,
             formant_residual_percent: trajectory.formant_residual_percent(utterance),
-            band_percent: column_means(hits)[0],
+            band_percent,
+            stated_sd_mm,
             speed_ratio: speed_ratio(&estimate, &truth),
             tokens,
         })

@@ -83,6 +83,8 @@ pub struct Evaluation {
     pub formant_residual_percent: [f32; INDEXED_FORMANTS],
     /// How often a measured sensor coordinate lies within the stated 90 % band.
     pub band_90_coverage_percent: f32,
+    /// The mean of those coordinates' stated deviations.
+    pub stated_sd_mm: f32,
     /// The speed of the estimate's fastest movements, over that of the measured ones.
     pub speed_ratio: f32,
     /// Where there are phone labels.
@@ -122,12 +124,13 @@ impl Evaluation {
         let own = |recordings: &[&Comparison]| {
             Figures::new(vec![recordings.iter().map(|one| over_channels(&one.inversion)).collect()])
         };
-        let [f1, f2, f3, band_90_coverage_percent, speed_ratio] = mean(speakers.values().map(|recordings| {
-            mean(recordings.iter().map(|one| {
-                let [f1, f2, f3] = one.formant_residual_percent;
-                [f1, f2, f3, one.band_percent, one.speed_ratio]
-            }))
-        }));
+        let [f1, f2, f3, band_90_coverage_percent, stated_sd_mm, speed_ratio] =
+            mean(speakers.values().map(|recordings| {
+                mean(recordings.iter().map(|one| {
+                    let [f1, f2, f3] = one.formant_residual_percent;
+                    [f1, f2, f3, one.band_percent, one.stated_sd_mm, one.speed_ratio]
+                }))
+            }));
         Self {
             recordings: comparisons.len(),
             overall: figures(&|one| over_channels(&one.inversion)),
@@ -144,6 +147,7 @@ impl Evaluation {
                 .collect(),
             formant_residual_percent: [f1, f2, f3],
             band_90_coverage_percent,
+            stated_sd_mm,
             speed_ratio,
             closures: Closures::new(comparisons.iter().flat_map(|comparison| &comparison.tokens)),
         }

@@ -49,6 +49,6 @@ pub fn synthetic_speaker(model: &Model, seed: u64) -> Result<Utterance> {
         }
     });
     let sensors_mm = tract.sensors_mm(&shapes);
-    let tracks = Tracks { step_s: STEP_S, frames: frames.collect(), ..Tracks::default() };
+    let tracks = Tracks { step_s: STEP_S, frames: frames.collect(), speech: vec![true; FRAMES], ..Tracks::default() };
     Ok(Utterance { tracks, sensors_mm: Some(sensors_mm), ..Utterance::default() })
 }

@@ -74,7 +74,11 @@ impl Display for Evaluation {
             writeln!(out, "The fastest movements have {:.2} of their measured speed", self.speed_ratio)?;
         }
         if self.band_90_coverage_percent.is_finite() {
-            writeln!(out, "The 90 % bands hold the truth {:.0} % of the time", self.band_90_coverage_percent)?;
+            let (percent, sd_mm) = (self.band_90_coverage_percent, self.stated_sd_mm);
+            writeln!(
+                out,
+                "The 90 % bands hold the truth {percent:.0} % of the time, with a mean deviation of {sd_mm:.2} mm"
+            )?;
         }
         Ok(())
     }

@@ -6,6 +6,7 @@
 mod rows;
 mod shapes;
 mod speech;
+mod together;
 
 use std::io::Write;
 use std::ops::Range;
@@ -13,8 +14,9 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 pub use rows::Rows;
-pub use shapes::{FamilySheet, ShapeSheet};
+pub use shapes::{FamilySheet, ShapeSheet, forward};
 pub use speech::{SpeechSheet, TokenSheet};
+pub(crate) use together::Together;
 
 use crate::Result;
 use crate::analysis::Tracks;

@@ -3,6 +3,7 @@
 use crate::Utterance;
 use crate::analysis::STEP_RANGE_S;
 use crate::error::{Result, ensure};
+use crate::formats::textgrid::Interval;
 
 /// One row's instant.
 #[derive(Debug, Clone, Copy)]
@@ -22,7 +23,7 @@ impl Row {
     }
 
     fn at(utterance: &Utterance, time_s: f64) -> Self {
-        Self { time_s, position: (time_s - utterance.tracks.start_s) / utterance.tracks.step_s, interval: None }
+        Self { time_s, position: utterance.tracks.position(time_s), interval: None }
     }
 
     /// The value at the row's frame, or a mix of those on either side.
@@ -60,7 +61,9 @@ pub(super) fn each_frame(utterance: &Utterance) -> Vec<Row> {
 
 fn every(utterance: &Utterance, step_s: f64) -> Vec<Row> {
     let tracks = &utterance.tracks;
-    let count = ((tracks.frames.len() as f64 - 1.0) * tracks.step_s / step_s + 1.0 + 1e-6) as usize;
+    let count = ((tracks.time_s(tracks.frames.len().saturating_sub(1)) - tracks.start_s) / step_s + 1.0 + 1e-6)
+        as usize
+        * usize::from(!tracks.frames.is_empty());
     let times_s = (0..count).map(|row| tracks.start_s + row as f64 * step_s);
     times_s.filter(|time_s| utterance.is_own_turn(*time_s)).map(|time_s| Row::at(utterance, time_s)).collect()
 }
@@ -85,7 +88,11 @@ impl Rows {
                     "percentages lie from 0 to 100"
                 );
                 let heard = -1.0..utterance.tracks.frames.len() as f64;
-                let rows = phones.iter().zip(0..).flat_map(|(phone, index)| {
+                // Labels that name no speaker are shared among the voices that were found.
+                let is_own = |phone: &Interval| {
+                    utterance.has_named_turns() || utterance.is_own_turn((phone.start_s + phone.end_s) / 2.0)
+                };
+                let rows = phones.iter().zip(0..).filter(|(phone, _)| is_own(phone)).flat_map(|(phone, index)| {
                     percentages.iter().map(move |&percent| {
                         let time_s = phone.start_s + f64::from(percent) / 100.0 * (phone.end_s - phone.start_s);
                         Row { interval: Some((index, percent)), ..Row::at(utterance, time_s) }

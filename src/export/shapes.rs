@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use super::{Extras, Sheet, within};
-use crate::Family;
+use super::{Extras, Sheet, Together, within};
 use crate::acoustics::FORMANTS;
 use crate::formats::columns::Columns;
 use crate::formats::shapes::{Shapes, parameter_columns};
+use crate::formats::table::{SpeakersRows, Table};
 use crate::model::{Region, Tract, TractVariables, coordinate_names};
+use crate::{Family, Model, Result};
 
 pub(super) fn push<T>(
     columns: &mut Columns,
@@ -115,6 +116,34 @@ impl Sheet for ShapeSheet<'_> {
         push_geometry(&mut columns, tract, shapes, self.extras);
         columns
     }
+}
+
+/// One speaker's shapes, which end with that speaker's name if they have one.
+struct NamedShapes {
+    name: Option<String>,
+    shapes: Shapes,
+    extras: Extras,
+}
+
+impl Sheet for NamedShapes {
+    fn row_count(&self) -> usize {
+        ShapeSheet { shapes: &self.shapes, extras: self.extras }.row_count()
+    }
+
+    fn block(&self, rows: Range<usize>) -> Columns {
+        let mut columns = ShapeSheet { shapes: &self.shapes, extras: self.extras }.block(rows);
+        self.name.iter().for_each(|name| columns.push_texts("speaker", vec![name.clone(); columns.len()]));
+        columns
+    }
+}
+
+/// The [`ShapeSheet`] of a table, where each of its speakers may have an anatomy of their own.
+pub fn forward(table: &Table, model: &Model, extras: Extras) -> Result<Box<dyn Sheet>> {
+    let speakers = table.each_speaker(|table| Shapes::from_table(table, model))?.into_iter();
+    let sheet = |SpeakersRows { name, lines, read: shapes }| {
+        (Box::new(NamedShapes { name, shapes, extras }) as Box<dyn Sheet>, lines)
+    };
+    Ok(Together::boxed(speakers.map(sheet).collect()))
 }
 
 /// The families of shapes that make one sound, a row for each.

@@ -33,10 +33,29 @@ impl<'a> SpeechSheet<'a> {
         Ok(Self { rows: rows.select(self.utterance)?, extras, ..self })
     }
 
+    /// The time by which each row takes its place among other speakers'. A phone's rows stay together.
+    pub(crate) fn keys(&self) -> Vec<f64> {
+        let phone = |row: &Row| Some(&self.utterance.labels.as_ref()?.phones[row.interval?.0 as usize]);
+        self.rows.iter().map(|row| phone(row).map_or(row.time_s, |phone| phone.start_s)).collect()
+    }
+
+    fn push_activity(&self, columns: &mut Columns, rows: &[Row]) {
+        let (tracks, turns) = (&self.utterance.tracks, self.utterance.turns.as_ref());
+        push(columns, "speech", rows, 0, |row| {
+            row.interpolate(tracks.frames.len(), |frame| f32::from(tracks.is_speech(frame))).round()
+        });
+        if let Some(others) = turns.map(|turns| &turns.others).filter(|others| !others.is_empty()) {
+            push(columns, "overlap", rows, 0, |row| f32::from(others.contains(row.time_s)));
+        }
+    }
+
     fn push_places(&self, columns: &mut Columns, rows: &[Row]) {
         let is_coarse = |row: &Row| ((row.time_s * 1e3).round() - row.time_s * 1e3).abs() < 1e-6;
         let decimals = if self.rows.iter().take(4).chain(rows).all(is_coarse) { 3 } else { 6 };
         columns.push_numbers("time_s", rows.iter().map(|row| row.time_s).collect(), decimals);
+        if let Some(speaker) = self.utterance.speaker() {
+            columns.push_texts("speaker", vec![speaker.to_owned(); rows.len()]);
+        }
         let Some(labels) = &self.utterance.labels else { return };
         let phone = |row: &Row| {
             row.interval.map(|(phone, _)| &labels.phones[phone as usize]).or_else(|| labels.phone_at(row.time_s))
@@ -95,6 +114,7 @@ impl Sheet for SpeechSheet<'_> {
     fn block(&self, range: Range<usize>) -> Columns {
         let (mut columns, rows) = (Columns::default(), &self.rows[within(range, self.rows.len())]);
         self.push_places(&mut columns, rows);
+        self.push_activity(&mut columns, rows);
         let frames = push_measurements(&mut columns, rows, &self.utterance.tracks.frames);
         let Some(trajectory) = self.trajectory else {
             push_formant_deviations(&mut columns, &frames);

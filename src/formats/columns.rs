@@ -74,6 +74,37 @@ impl Columns {
         self.columns.iter()
     }
 
+    /// The rows of tables that have the same columns, each taken in turn from the table that `order` names. A table
+    /// that it never names may be empty.
+    pub(crate) fn interleaved(parts: &[Self], order: impl Iterator<Item = usize>) -> Self {
+        let mut taken = vec![0; parts.len()];
+        let mut next = |part: usize| {
+            taken[part] += 1;
+            (part, taken[part] - 1)
+        };
+        let places: Vec<(usize, usize)> = order.map(&mut next).collect();
+        let first = places.first().map_or(0, |(part, _)| *part);
+        let column = |(index, Column { name, values }): (usize, &Column)| {
+            let cells = places.iter().map(|(part, row)| (&parts[*part].columns[index].values, *row));
+            let mut values = match values {
+                Values::Numbers { .. } => Values::Numbers { values: Vec::with_capacity(places.len()), decimals: 0 },
+                Values::Texts(_) => Values::Texts(Vec::with_capacity(places.len())),
+            };
+            for (from, row) in cells {
+                match (&mut values, from) {
+                    (Values::Numbers { values, decimals }, Values::Numbers { values: from, decimals: needed }) => {
+                        values.push(from[row]);
+                        *decimals = (*decimals).max(*needed);
+                    }
+                    (Values::Texts(texts), Values::Texts(from)) => texts.push(from[row].clone()),
+                    _ => unreachable!("the tables have the same columns"),
+                }
+            }
+            Column { name: name.clone(), values }
+        };
+        Self { columns: parts[first].columns.iter().enumerate().map(column).collect() }
+    }
+
     /// Appends the CSV header line.
     pub fn write_header(&self, out: &mut Vec<u8>) {
         self.write_line(out, |column, out| write_text(&column.name, out));

@@ -16,7 +16,7 @@ pub(crate) const TRACT_COLUMNS: [&str; 3] = ["model_id", "mouth_scale", "pharynx
 /// The columns of `docs/columns.md` that are not parameters.
 static OTHER_COLUMNS: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = "(?x-u)^(
-        frame | phone | word | interval | point_percent | voiced | bridged | level_db | model_id | (time|start|end)_s
+        frame | speaker | speech | overlap | phone | word | interval | point_percent | voiced | bridged | level_db | model_id | (time|start|end)_s
         | (mouth|pharynx)_scale | (fit_f|f|b)[0-4]_hz | (tt|tb|td|jaw|ul|ll)_([xy]_(sd_)?mm|speed_mm_s)
         | lip_(aperture|protrusion)_mm | [a-z]+_constriction_(location_)?mm
         | area_[0-9]+_cm2 | length_[0-9]+_cm | (tongue|wall)_[0-9]+_[xy]_mm )$";
@@ -113,7 +113,7 @@ fn constant(table: &Table, name: &str) -> Result<Option<(usize, f64)>> {
     let Some((row, value)) = given.next() else { return Ok(None) };
     match given.find(|(_, other)| *other != value) {
         Some((row, _)) => {
-            Err(table.cell_error(row, name, "differs from the rows above; give each speaker a table of their own"))
+            Err(table.cell_error(row, name, "differs from the rows above; name each row's speaker in a speaker column"))
         }
         None => Ok(Some((row, value))),
     }

@@ -15,7 +15,7 @@ use crate::cues::{self, Context, Cue, Cues, MeasuredSensors, PhoneTable, Predict
 use crate::error::{Result, ensure};
 use crate::model::Sensors;
 use crate::solver::{Solver, Timing};
-use crate::speaker::{Speaker, Statistics, VoiceSample};
+use crate::speaker::{Speaker, Statistics, VoiceSample, doubt};
 use crate::tuning::TUNED;
 use crate::{Note, Tokens, Utterance};
 
@@ -50,6 +50,10 @@ struct Measurements<'a> {
     /// How far each frame's formants are the oral tract's, from 0 to 1.
     formant_trust: &'a [f32],
     sensors_mm: Option<&'a [Sensors]>,
+    /// What the flaws of each frame's sound add to its bands. Empty without sound.
+    doubt: &'a [f32],
+    /// How far each frame lies within speech. Empty for tokens.
+    speaking: &'a [f32],
 }
 
 impl<'a> Inverter<'a> {
@@ -64,7 +68,7 @@ impl<'a> Inverter<'a> {
         serde_json::json!({"codebook": self.codebook.checksum(), "spectral_cue": cue})
     }
 
-    /// Inverts an utterance, fitting a generic codebook to its speaker.
+    /// Inverts an utterance of one speaker, fitting a generic codebook to its speaker.
     pub fn invert(&self, utterance: &Utterance) -> Result<Trajectory> {
         self.invert_with(utterance, None, &[])
     }
@@ -83,6 +87,8 @@ impl<'a> Inverter<'a> {
             frames: &tracks.frames,
             formant_trust: &statistics.activity.formant_trust,
             sensors_mm: utterance.sensors_mm(),
+            doubt: &doubt::doubt(tracks),
+            speaking: &statistics.activity.speaking,
         };
         let predicted = self.predicted(Context { utterance, statistics, speaker })?;
         let labels = utterance.labels.as_ref().filter(|labels| chosen.phones && !labels.phones.is_empty());
@@ -106,6 +112,7 @@ impl<'a> Inverter<'a> {
         trajectory
             .notes
             .extend(phones.map(|phones| phones.unknown).filter(|labels| !labels.is_empty()).map(Note::UnknownPhones));
+        trajectory.notes.extend(doubt::warning(tracks, measured.doubt).filter(|_| !chosen.sensors));
         Ok(trajectory)
     }
 
@@ -113,7 +120,13 @@ impl<'a> Inverter<'a> {
     pub fn invert_tokens(&self, tokens: &Tokens, speaker: Option<&Speaker>) -> Result<Trajectory> {
         let (speaker, formant_trust) =
             (self.speaker(speaker, &VoiceSample::of_tokens(tokens))?, &tokens.formant_trust());
-        let measured = Measurements { frames: &tokens.frames, formant_trust, sensors_mm: tokens.sensors_mm.as_deref() };
+        let measured = Measurements {
+            frames: &tokens.frames,
+            formant_trust,
+            sensors_mm: tokens.sensors_mm.as_deref(),
+            doubt: &[],
+            speaking: &[],
+        };
         let formants = self.formants(&tokens.frames, formant_trust, [1.0; FORMANTS], Timing::UNRELATED);
         self.solve(&speaker, &measured, formants, &[], Timing::UNRELATED)
     }
@@ -182,12 +195,15 @@ impl<'a> Inverter<'a> {
     ) -> Result<Trajectory> {
         let (sensors, frames) = (self.sensors(measured)?, measured.frames.len());
         let all: Vec<&dyn Cue> = others.iter().copied().chain(erased(&formants)).chain(erased(&sensors)).collect();
-        ensure!(!all.is_empty(), "this input gives none of the chosen cues"; "add formants to {}", Cues);
         let Speaker { tract, log_formant_shift, .. } = speaker;
         let solver = Solver { tract, entries: &self.codebook.entries, log_formant_shift: *log_formant_shift, timing };
         let mut estimate = solver.estimate(&all, frames)?;
+        ensure!(estimate.has_evidence, "none of the chosen cues says anything about this input"; "add formants or spectrum to {}", Cues);
         if sensors.is_none() {
-            estimate.allow_for_shared_errors(tract.model());
+            let at = |values: &[f32], frame: usize, otherwise: f32| values.get(frame).copied().unwrap_or(otherwise);
+            estimate.allow_for_shared_errors(tract.model(), |frame| {
+                (at(measured.speaking, frame, 1.0), at(measured.doubt, frame, 0.0))
+            });
         }
         let is_bridged = |frame: usize| {
             formants.as_ref().is_none_or(|formants| formants.weights[frame] < BRIDGED_TRUST)

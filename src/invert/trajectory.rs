@@ -13,10 +13,27 @@ pub struct Trajectory {
     /// For each frame, the parameters' standard deviations and then the sensors'.
     pub(super) sd: Vec<f32>,
     pub(crate) bridged: Vec<bool>,
-    pub(super) notes: Vec<Note>,
+    pub(crate) notes: Vec<Note>,
 }
 
 impl Trajectory {
+    /// Takes another speaker's shapes for the frames of `whole` in which they have the floor. `part` is their utterance.
+    pub(crate) fn take_turns(&mut self, whole: &Utterance, part: &Utterance, theirs: &Self) {
+        let count = self.speaker.tract.parameter_count();
+        self.shapes.resize(whole.tracks.frames.len() * count, 0.0);
+        self.sd.resize(whole.tracks.frames.len() * (count + SENSOR_COORDINATES), 0.0);
+        self.bridged.resize(whole.tracks.frames.len(), true);
+        for from in (0..theirs.frame_count()).filter(|frame| part.is_own_turn(part.tracks.time_s(*frame))) {
+            let to = whole.tracks.position(part.tracks.time_s(from)).round() as usize;
+            for (own, other, width) in
+                [(&mut self.shapes, &theirs.shapes, count), (&mut self.sd, &theirs.sd, count + SENSOR_COORDINATES)]
+            {
+                own[to * width..][..width].copy_from_slice(&other[from * width..][..width]);
+            }
+            self.bridged[to] = theirs.bridged[from];
+        }
+    }
+
     /// The speaker, whose tract the shapes belong to.
     pub fn speaker(&self) -> &Speaker {
         &self.speaker

@@ -50,8 +50,8 @@ impl Constrictions {
         Outputs { channels: Vec::new(), gestures, features }
     }
 
-    /// For each frame, the probability of each of a network's classes; NaN where it is unknown.
-    pub(super) fn each_frame(&self, tracks: &Tracks, outputs: &Outputs) -> Vec<f16> {
+    /// For each of some frames, the probability of each of a network's classes; NaN where it is unknown.
+    pub(super) fn each_frame(&self, tracks: &Tracks, frames: std::ops::Range<usize>, outputs: &Outputs) -> Vec<f16> {
         let column = |name: &String| self.columns.iter().find(|(own, _)| own == name).map(|(_, values)| values);
         let columns: Vec<_> = outputs.class_names().map(column).collect();
         let frame = |frame: usize| {
@@ -68,6 +68,6 @@ impl Constrictions {
                 f16::from_f32(mixed.unwrap_or(f32::NAN))
             })
         };
-        (0..tracks.frames.len()).flat_map(frame).collect()
+        frames.flat_map(frame).collect()
     }
 }

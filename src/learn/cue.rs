@@ -1,7 +1,9 @@
 //! Training the spectral cue, for many speakers or for one.
 
+use std::ops::Range;
+
 use nalgebra::DMatrix;
-use rand::{RngExt, SeedableRng};
+use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
@@ -12,17 +14,18 @@ use crate::analysis::MEL_BANDS;
 use crate::codebook::Codebook;
 use crate::error::{Result, ensure};
 use crate::model::{CHANNELS, Channels};
-use crate::network::{Adam, Layer, Network};
+use crate::network::{Layer, Network, Optimiser};
 use crate::predictor::{Channel, FRAMES_A_COLUMN, Normaliser, Outputs, SpectralMap};
 use crate::speaker::Statistics;
 use crate::statistics::column_means;
 
-const WIDTH: usize = 128;
-/// Adam's peak rate from random weights, and from trained ones.
+// Our own choices. Width and depth were raised as far as the speed of `invert` allows.
+const WIDTH: usize = 160;
+/// With these, the network hears a third of a second on either side.
+const DILATIONS: [usize; 6] = [1, 2, 4, 1, 2, 6];
+/// The peak rate from random weights, and from trained ones.
 const FIRST_RATE: f32 = 2e-3;
 const FURTHER_RATE: f32 = 6e-4;
-/// A step's gradient is the sum of this many parts, whatever the number of threads.
-const SHARDS: u64 = 2;
 const STRETCHES_A_SHARD: usize = 6;
 /// A miss beyond this many standard deviations pulls no harder: sensors come loose.
 const LARGEST_PULL: f32 = 2.0;
@@ -37,18 +40,6 @@ const STEPS_A_BLOCK: usize = 14;
 const MOST_ADAPTING_STEPS: usize = 1_400;
 /// Less speech than this cannot even show whether adapting helps.
 const FEWEST_BLOCKS: usize = 5;
-
-/// Dilated convolutions that hear a third of a second on either side.
-fn layers(outputs: usize) -> Vec<Layer> {
-    let layer = |inputs, outputs, taps, dilation| Layer { inputs, outputs, taps, dilation };
-    let blocks = [1, 2, 4, 8].map(|dilation| layer(WIDTH, WIDTH, 3, dilation));
-    [
-        &[layer(FRAMES_A_COLUMN * MEL_BANDS, WIDTH, 3, 1)],
-        &blocks[..],
-        &[layer(WIDTH, WIDTH, 1, 1), layer(WIDTH, outputs, 1, 1)],
-    ]
-    .concat()
-}
 
 /// Scales the gestures' probabilities to the total of their known targets. Rounded or partial targets do not add up to
 /// one, and would otherwise push every gesture's score the same way without end, until the network diverged.
@@ -86,14 +77,13 @@ fn loss_gradient(batch: &Batch, outputs: &Outputs, output: &DMatrix<f32>) -> DMa
 
 struct TrainingRun<'a> {
     spans: &'a [Span<'a>],
-    steps: usize,
-    rate: f32,
+    optimiser: Optimiser,
     variety: f32,
     seed: u64,
 }
 
 impl TrainingRun<'_> {
-    fn train(&self, map: &mut SpectralMap, each_step: impl Fn()) {
+    fn train(self, map: &mut SpectralMap, each_step: impl Fn()) {
         let SpectralMap { network, typical, outputs, stored_checksum } = map;
         *stored_checksum = None;
         let ends: Vec<usize> = self
@@ -101,25 +91,16 @@ impl TrainingRun<'_> {
             .iter()
             .scan(0, |end, span| Some(*end + span.frames.len()).inspect(|next| *end = *next))
             .collect();
-        let mut adam = Adam::new(network, self.rate, self.steps);
-        for step in 0..self.steps as u64 {
-            let shards = (0..SHARDS).into_par_iter().map(|shard| {
-                let (mut random, mut batch) = (ChaCha8Rng::seed_from_u64(self.seed), Batch::default());
-                random.set_stream(step * SHARDS + shard);
-                for _ in 0..STRETCHES_A_SHARD {
-                    let frame = random.random_range(0..ends[ends.len() - 1]);
-                    let span = &self.spans[ends.partition_point(|end| *end <= frame)];
-                    batch.push_random(span, typical, network.reach(), self.variety, &mut random);
-                }
-                network.gradient(batch.features(), |output| loss_gradient(&batch, outputs, output))
-            });
-            let total = shards.collect::<Vec<_>>().into_iter().reduce(|mut total, shard| {
-                total.iter_mut().zip(shard).for_each(|(sum, term)| *sum += term);
-                total
-            });
-            adam.step(network, &total.unwrap_or_default());
-            each_step();
-        }
+        let shard = |network: &Network, random: &mut ChaCha8Rng| {
+            let mut batch = Batch::default();
+            for _ in 0..STRETCHES_A_SHARD {
+                let frame = random.random_range(0..ends[ends.len() - 1]);
+                let span = &self.spans[ends.partition_point(|end| *end <= frame)];
+                batch.push_random(span, typical, network.reach(), self.variety, random);
+            }
+            network.gradient(batch.features(), |output| loss_gradient(&batch, outputs, output))
+        };
+        network.train(self.optimiser, self.seed, shard, each_step);
     }
 }
 
@@ -186,19 +167,20 @@ impl CueRecipe<'_> {
         );
         let (mut examples, mut scales_mm) = (Vec::new(), Vec::new());
         for recordings in speakers {
-            let example = |TrainingRecording { utterance, constrictions }| {
-                let statistics = Statistics::of(&utterance).ok()?;
-                let mut example = Example::new(&utterance, &statistics, codebook.speaker(&statistics.voice).log_scale)?;
-                match (constrictions, self.start) {
-                    (Some(constrictions), _) => example.classes = constrictions.each_frame(&utterance.tracks, &outputs),
-                    (None, Some(start)) => example.keep_classes_of(start),
-                    (None, None) => {
-                        example.classes = vec![half::f16::NAN; example.spectrum.len() * outputs.classes().len()]
+            let passages = |TrainingRecording { utterance, constrictions }| {
+                let Ok(statistics) = Statistics::of(&utterance) else { return Vec::new() };
+                let labelled = |(frames, mut example): (Range<usize>, Example)| {
+                    match (&constrictions, self.start) {
+                        (Some(known), _) => example.classes = known.each_frame(&utterance.tracks, frames, &outputs),
+                        (None, Some(start)) => example.keep_classes_of(start),
+                        (None, None) => example.classes = vec![half::f16::NAN; frames.len() * outputs.classes().len()],
                     }
-                }
-                Some(example)
+                    example
+                };
+                let log_scale = codebook.speaker(&statistics.voice).log_scale;
+                Example::all(&utterance, &statistics, log_scale).into_iter().map(labelled).collect()
             };
-            let mut own: Vec<Example> = recordings.into_par_iter().filter_map(example).collect();
+            let mut own: Vec<Example> = recordings.into_par_iter().flat_map_iter(passages).collect();
             let (centre_mm, scale_mm) = centre_and_scale_mm(&own);
             own.iter_mut().for_each(|example| example.standardise(&centre_mm, &scale_mm));
             scales_mm.push((scale_mm, 1.0));
@@ -219,14 +201,22 @@ impl CueRecipe<'_> {
         outputs.channels = channels(scale_mm, None);
         let (network, typical) = match self.start {
             Some(start) => (start.network.clone(), start.typical),
-            None => (Network::new(layers(outputs.rows()), self.seed), column_means(shapes)),
+            None => (
+                Network::new(
+                    Layer::stack([FRAMES_A_COLUMN * MEL_BANDS, WIDTH, outputs.rows()], 3, &DILATIONS),
+                    self.seed,
+                ),
+                column_means(shapes),
+            ),
         };
         let mut map = SpectralMap { network, typical, outputs, stored_checksum: None };
         let spans: Vec<Span> =
             examples.iter().map(|example| Span { example, frames: 0..example.spectrum.len() }).collect();
-        let rate = if self.start.is_some() { FURTHER_RATE } else { FIRST_RATE };
-        TrainingRun { spans: &spans, steps: self.steps, rate, variety: 1.0, seed: self.seed }
-            .train(&mut map, each_step);
+        let optimiser = match self.start {
+            Some(_) => Optimiser::adam(&map.network, FURTHER_RATE, self.steps),
+            None => Optimiser::muon(&map.network, FIRST_RATE, self.steps),
+        };
+        TrainingRun { spans: &spans, optimiser, variety: 1.0, seed: self.seed }.train(&mut map, each_step);
         Ok(map)
     }
 }
@@ -244,8 +234,10 @@ fn error(map: &SpectralMap, spans: &[Span]) -> f32 {
 /// The built-in cue adapted to one speaker, if that does better on held-out stretches of their speech.
 pub(super) fn adapt(log_scale: f32, speech: &[Observations], seed: u64) -> Option<SpectralMap> {
     let running = speech.iter().filter_map(|observed| observed.running.as_ref());
-    let mut examples: Vec<Example> =
-        running.filter_map(|(utterance, statistics)| Example::new(utterance, statistics, log_scale)).collect();
+    let mut examples: Vec<Example> = running
+        .flat_map(|(utterance, statistics)| Example::all(utterance, statistics, log_scale))
+        .map(|(_, example)| example)
+        .collect();
     let (centre_mm, scale_mm) = centre_and_scale_mm(&examples);
     let general = SpectralMap::built_in();
     examples.par_iter_mut().for_each(|example| {
@@ -269,7 +261,8 @@ pub(super) fn adapt(log_scale: f32, speech: &[Observations], seed: u64) -> Optio
     let trained = |spans: &[Span], steps: usize| {
         let mut map = general.clone();
         map.outputs.channels = channels(scale_mm, Some(centre_mm));
-        TrainingRun { spans, steps, rate: ADAPTING_RATE, variety: 0.6, seed }.train(&mut map, || ());
+        let optimiser = Optimiser::adam(&map.network, ADAPTING_RATE, steps);
+        TrainingRun { spans, optimiser, variety: 0.6, seed }.train(&mut map, || ());
         map
     };
     let steps = (STEPS_A_BLOCK * blocks.len()).min(MOST_ADAPTING_STEPS);

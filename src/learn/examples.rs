@@ -10,8 +10,9 @@ use rand_distr::StandardNormal;
 use crate::Utterance;
 use crate::analysis::{Bands, MEL_BANDS, MelFrame, mean_spectrum};
 use crate::model::{CHANNELS, Channels, channels_mm};
+use crate::network;
 use crate::predictor::{FRAMES_A_COLUMN, Normaliser, SpectralMap};
-use crate::speaker::Statistics;
+use crate::speaker::{Passage, Statistics};
 
 /// Output columns in one stretch: 1.6 s.
 const STRETCH_COLUMNS: usize = 80;
@@ -27,7 +28,18 @@ const MOST_HIDDEN_BANDS: f32 = 6.0;
 const JITTER: f32 = 0.15;
 const WORD_SHARE: f32 = 0.12;
 
-/// One utterance, ready to learn from.
+/// A random microphone's gain in each band, in nepers.
+pub(super) fn colouring(variety: f32, random: &mut impl Rng) -> Bands {
+    let ripples: [f32; 8] = std::array::from_fn(|order| {
+        RIPPLE_SD * variety * random.sample::<f32, _>(StandardNormal) / (1.0 + 0.3 * order as f32)
+    });
+    std::array::from_fn(|band| {
+        let angle = std::f32::consts::PI * (band as f32 + 0.5) / MEL_BANDS as f32;
+        ripples.iter().enumerate().map(|(order, size)| size * (order as f32 * angle).cos()).sum()
+    })
+}
+
+/// One passage, ready to learn from.
 pub(super) struct Example {
     pub spectrum: Vec<MelFrame>,
     pub formant_trust: Vec<f32>,
@@ -42,17 +54,31 @@ pub(super) struct Example {
 }
 
 impl Example {
-    /// None for an utterance without audio, sensors or vowels.
-    pub fn new(utterance: &Utterance, statistics: &Statistics, log_scale: f32) -> Option<Self> {
-        Some(Self {
-            mean_spectrum: statistics.mean_spectrum?,
-            targets: utterance.sensors_mm()?.iter().map(channels_mm).collect(),
-            spectrum: utterance.tracks.spectrum.clone(),
-            formant_trust: statistics.activity.formant_trust.clone(),
-            speaking: statistics.activity.speaking.clone(),
-            vowels: statistics.voice.independent_vowels(),
-            classes: Vec::new(),
-            log_scale,
+    /// One for each passage that has audio, sensors and vowels, with the frames that it covers.
+    pub fn all(utterance: &Utterance, statistics: &Statistics, log_scale: f32) -> Vec<(Range<usize>, Self)> {
+        let (tracks, activity) = (&utterance.tracks, &statistics.activity);
+        let example = |passage: &Passage| {
+            let frames = || passage.frames.clone();
+            let example = Self {
+                mean_spectrum: passage.mean_spectrum?,
+                targets: utterance.sensors_mm()?[frames()].iter().map(channels_mm).collect(),
+                spectrum: frames().map(|frame| *passage.heard(tracks, frame)).collect(),
+                formant_trust: activity.formant_trust[frames()].to_vec(),
+                speaking: activity.speaking[frames()].to_vec(),
+                vowels: passage.vowels,
+                classes: Vec::new(),
+                log_scale,
+            };
+            Some((frames(), example))
+        };
+        statistics.passages.iter().filter_map(example).collect()
+    }
+
+    /// The network's input for `columns` columns from frame `first`.
+    fn features(&self, normaliser: &Normaliser, first: isize, columns: usize) -> DMatrix<f32> {
+        let rows = first..first + (columns * FRAMES_A_COLUMN) as isize;
+        network::columns(rows, self.spectrum.len(), FRAMES_A_COLUMN, |frame| {
+            normaliser.normalised(&self.spectrum[frame])
         })
     }
 
@@ -68,7 +94,7 @@ impl Example {
         for first in (0..self.spectrum.len()).step_by(LABELLED_COLUMNS * FRAMES_A_COLUMN) {
             let columns = (self.spectrum.len() - first).div_ceil(FRAMES_A_COLUMN).min(LABELLED_COLUMNS) + 2 * reach;
             let first = first as isize - (reach * FRAMES_A_COLUMN) as isize;
-            let mut output = map.network.run(&self.normaliser(&map.typical).features(&self.spectrum, first, columns));
+            let mut output = map.network.run(&self.features(&self.normaliser(&map.typical), first, columns));
             for column in output.as_mut_slice().chunks_mut(classes.end) {
                 map.outputs.to_probabilities(&mut column[classes.clone()]);
                 (0..FRAMES_A_COLUMN)
@@ -120,7 +146,7 @@ impl Batch {
             (example.speaking[frame].max(PAUSE_WEIGHT), middle)
         }));
         let start = self.features.len();
-        self.features.extend_from_slice(normaliser.features(&example.spectrum, first, columns).as_slice());
+        self.features.extend_from_slice(example.features(normaliser, first, columns).as_slice());
         &mut self.features[start..]
     }
 
@@ -132,7 +158,7 @@ impl Batch {
         let start = start.clamp(span.frames.start, span.frames.end - length);
         let mut normal = || variety * random.sample::<f32, _>(StandardNormal);
         let (log_scale, contrast) = (example.log_scale + SIZE_SD * normal(), (CONTRAST_SD * normal()).exp());
-        let ripples: [f32; 8] = std::array::from_fn(|order| RIPPLE_SD * normal() / (1.0 + 0.3 * order as f32));
+        let colouring = colouring(variety, random);
 
         // Now and then the stretch stands for a single word, whose own mean spectrum is little guide.
         let word = start + length / 3..start + 2 * length / 3;
@@ -143,10 +169,7 @@ impl Batch {
             _ => (&example.mean_spectrum, example.vowels),
         };
         let mut normaliser = Normaliser::new(mean, vowels, log_scale, typical);
-        for (band, offset) in normaliser.offset.iter_mut().enumerate() {
-            let angle = std::f32::consts::PI * (band as f32 + 0.5) / MEL_BANDS as f32;
-            *offset += ripples.iter().enumerate().map(|(order, size)| size * (order as f32 * angle).cos()).sum::<f32>();
-        }
+        normaliser.offset.iter_mut().zip(colouring).for_each(|(offset, gain)| *offset += gain);
 
         let hidden_from = random.random_range(0..MEL_BANDS);
         let hidden =

@@ -3,6 +3,8 @@
 mod calibrate;
 mod constrictions;
 mod cue;
+#[cfg(all(feature = "tuning", feature = "cli"))]
+pub(crate) mod detector;
 mod examples;
 mod observations;
 mod prior;

@@ -3,16 +3,19 @@
 //! Data are matrices with one column for each step in time. Every layer but the last is rectified, and adds
 //! its input to its output where their widths agree. With one tap a layer, this is a plain perceptron.
 
-mod adam;
+mod optimiser;
+
+use std::ops::Range;
 
 use half::f16;
 use nalgebra::{DMatrix, DMatrixView, DMatrixViewMut};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Distribution, StandardNormal};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub use adam::Adam;
+pub use optimiser::Optimiser;
 
 use crate::error::{Error, Result, ensure};
 
@@ -30,6 +33,14 @@ pub struct Layer {
 }
 
 impl Layer {
+    /// Dilated convolutions of one width that add to their input, between a first layer of `taps` and two plain ones.
+    pub fn stack([inputs, width, outputs]: [usize; 3], taps: usize, dilations: &[usize]) -> Vec<Self> {
+        let layer = |inputs, outputs, taps, dilation| Self { inputs, outputs, taps, dilation };
+        let blocks = dilations.iter().map(|dilation| layer(width, width, 3, *dilation));
+        let last = [layer(width, width, 1, 1), layer(width, outputs, 1, 1)];
+        [layer(inputs, width, taps, 1)].into_iter().chain(blocks).chain(last).collect()
+    }
+
     fn weight_count(&self) -> usize {
         self.outputs * (self.inputs * self.taps + 1)
     }
@@ -39,7 +50,7 @@ impl Layer {
     }
 
     /// Where a tap's matrix lies among the layer's weights. The biases follow the last.
-    fn tap(&self, tap: usize) -> std::ops::Range<usize> {
+    fn tap(&self, tap: usize) -> Range<usize> {
         tap * self.outputs * self.inputs..(tap + 1) * self.outputs * self.inputs
     }
 
@@ -64,6 +75,17 @@ impl Layer {
         }
         sums
     }
+}
+
+/// A network's input from some of `frames` rows, with `stacked` rows to a column. Beyond the ends the edge rows repeat.
+pub fn columns<const N: usize>(
+    rows: Range<isize>,
+    frames: usize,
+    stacked: usize,
+    row: impl Fn(usize) -> [f32; N],
+) -> DMatrix<f32> {
+    let rows: Vec<[f32; N]> = rows.map(|frame| row(frame.clamp(0, frames as isize - 1) as usize)).collect();
+    DMatrix::from_vec(stacked * N, rows.len() / stacked, rows.into_flattened())
 }
 
 /// Layers and their weights.
@@ -93,14 +115,36 @@ impl Network {
         const BATCH: usize = 128;
         let layer = |inputs, outputs| Layer { inputs, outputs, taps: 1, dilation: 1 };
         let mut network = Self::new(vec![layer(inputs.nrows(), hidden), layer(hidden, targets.nrows())], seed);
-        let (mut adam, mut random) = (Adam::new(&network, 0.02, STEPS), ChaCha8Rng::seed_from_u64(seed));
+        let (mut adam, mut random) = (Optimiser::adam(&network, 0.02, STEPS), ChaCha8Rng::seed_from_u64(seed));
         for _ in 0..STEPS {
             let batch = rand::seq::index::sample(&mut random, inputs.ncols(), BATCH.min(inputs.ncols())).into_vec();
             let gradient =
                 network.gradient(inputs.select_columns(&batch), |output| output - targets.select_columns(&batch));
-            adam.step(&mut network, &gradient);
+            adam.step(&mut network, vec![gradient]);
         }
         network
+    }
+
+    /// Trains for the optimiser's steps. `shard` gives the gradient on some random examples.
+    pub fn train(
+        &mut self,
+        mut optimiser: Optimiser,
+        seed: u64,
+        shard: impl Fn(&Self, &mut ChaCha8Rng) -> Vec<f32> + Sync,
+        each_step: impl Fn(),
+    ) {
+        /// A step's gradient is the sum of this many parts, whatever the number of threads.
+        const SHARDS: u64 = 2;
+        for step in 0..optimiser.steps as u64 {
+            let shards = (0..SHARDS).into_par_iter().map(|index| {
+                let mut random = ChaCha8Rng::seed_from_u64(seed);
+                random.set_stream(step * SHARDS + index);
+                shard(self, &mut random)
+            });
+            let gradients = shards.collect();
+            optimiser.step(self, gradients);
+            each_step();
+        }
     }
 
     /// Rows in, and rows out.
@@ -113,7 +157,7 @@ impl Network {
         self.layers.iter().map(Layer::reach).sum()
     }
 
-    fn weight_ranges(&self) -> Vec<std::ops::Range<usize>> {
+    fn weight_ranges(&self) -> Vec<Range<usize>> {
         let ends = self.layers.iter().scan(0, |end, layer| {
             *end += layer.weight_count();
             Some(*end - layer.weight_count()..*end)

@@ -1,7 +1,5 @@
 //! The network's input.
 
-use nalgebra::DMatrix;
-
 use crate::analysis::{Bands, MEL_BANDS, MelFrame, mel_band, widen};
 
 /// The network takes two frames at a time, since articulators are slower than 25 Hz.
@@ -42,13 +40,9 @@ impl Normaliser {
         self.warp.map(|(below, share)| bands[below] + share * (bands[below + 1] - bands[below]))
     }
 
-    /// The network's input for `columns` columns from frame `first`. Beyond the ends the edge frames repeat.
-    pub fn features(&self, spectrum: &[MelFrame], first: isize, columns: usize) -> DMatrix<f32> {
-        let mut values = Vec::with_capacity(columns * FRAMES_A_COLUMN * MEL_BANDS);
-        for frame in first..first + (columns * FRAMES_A_COLUMN) as isize {
-            let bands = self.warped(&widen(&spectrum[frame.clamp(0, spectrum.len() as isize - 1) as usize]));
-            values.extend(bands.iter().zip(&self.offset).map(|(band, offset)| (band - offset).max(DEEPEST) / 3.0));
-        }
-        DMatrix::from_vec(FRAMES_A_COLUMN * MEL_BANDS, columns, values)
+    /// One frame of the network's input.
+    pub fn normalised(&self, frame: &MelFrame) -> Bands {
+        let bands = self.warped(&widen(frame));
+        std::array::from_fn(|band| (bands[band] - self.offset[band]).max(DEEPEST) / 3.0)
     }
 }

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Context, FRAMES_A_COLUMN, Normaliser, Prediction, Predictor};
 use crate::Result;
-use crate::analysis::Bands;
+use crate::analysis::{Bands, NEPERS_A_DB};
 use crate::model::CHANNELS;
-use crate::network::Network;
+use crate::network::{self, Network};
+use crate::speaker::Passage;
 use crate::tuning::TUNED;
 
 /// A movement that the network estimates.
@@ -81,12 +82,25 @@ impl SpectralMap {
 impl Predictor for SpectralMap {
     fn predict(&self, context: &Context, frames: Range<usize>) -> Result<Prediction> {
         let (Context { utterance, statistics, speaker }, mut prediction) = (context, Prediction::default());
-        let Some(mean) = &statistics.mean_spectrum else { return Ok(prediction) };
-        let normaliser = Normaliser::new(mean, statistics.voice.independent_vowels(), speaker.log_scale, &self.typical);
+        if statistics.passages.iter().all(|passage| passage.mean_spectrum.is_none()) {
+            return Ok(prediction);
+        }
         // One spare column at each end lets every frame lie between two columns' centres.
         let (reach, columns) = (self.network.reach(), frames.len() / FRAMES_A_COLUMN + 3);
         let first = frames.start as isize - (FRAMES_A_COLUMN * (reach + 1)) as isize;
-        let mut output = self.network.run(&normaliser.features(&utterance.tracks.spectrum, first, columns + 2 * reach));
+        let (tracks, rows) = (&utterance.tracks, first..first + ((columns + 2 * reach) * FRAMES_A_COLUMN) as isize);
+        let [from, to] = [rows.start, rows.end].map(|frame| statistics.passage_index(frame.max(0) as usize));
+        let normaliser = |passage: &Passage| {
+            // A passage of hiss alone has no mean of its own.
+            let mean =
+                passage.mean_spectrum.unwrap_or(self.typical.map(|band| band + passage.levels.speech_db * NEPERS_A_DB));
+            Normaliser::new(&mean, passage.vowels, speaker.log_scale, &self.typical)
+        };
+        let normalisers: Vec<Normaliser> = statistics.passages[from..=to].iter().map(normaliser).collect();
+        let mut output = self.network.run(&network::columns(rows, tracks.frames.len(), FRAMES_A_COLUMN, |frame| {
+            let index = statistics.passage_index(frame);
+            normalisers[index - from].normalised(statistics.passages[index].heard(tracks, frame))
+        }));
         let (channels, classes) = (self.outputs.channels.len(), self.outputs.classes());
         for column in output.as_mut_slice().chunks_mut(classes.end) {
             let sd = |log_variance: f32| (log_variance.clamp(-4.0, 4.0).exp() + TUNED.teacher_variance).sqrt();

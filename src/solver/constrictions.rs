@@ -9,41 +9,77 @@ use crate::tuning::TUNED;
 /// from one frame to the next, and a frame is worth `frame_weight` measurements.
 pub(super) fn add(evidence: &mut Evidence, gestures: &[Option<Gesture>], opening_mm: f32, frame_weight: f32) {
     let (tract, first) = (evidence.tract, evidence.frames.start);
-    let precision = |sd: f32| frame_weight / (sd * sd);
-    for place in Place::ALL {
-        let range = |(gesture, unrounded): (&Option<Gesture>, &f32)| match gesture
-            .map(|gesture| (gesture.gap_mm(place), gesture.keeps_open(place)))
-        {
-            Some((Some(gap_mm), _)) if gap_mm <= 0.0 => {
-                ([gap_mm.min(TUNED.press_mm); 2], precision(TUNED.closure_sd_mm))
-            }
-            Some((Some(gap_mm), _)) if gap_mm <= WIDEST_CONSONANT_MM => ([gap_mm; 2], precision(TUNED.narrow_sd_mm)),
-            Some((Some(gap_mm), _)) => ([TUNED.open_mm.min(gap_mm), gap_mm], precision(TUNED.approximant_sd_mm)),
-            Some((None, true)) if place == Place::Tip && gesture.is_some_and(|gesture| gesture.is_rhotic()) => {
-                ([BUNCHED_TIP_MM, f32::MAX], precision(TUNED.approximant_sd_mm))
-            }
-            Some((None, true)) if place == Place::Lips => {
-                ([TUNED.open_mm.max(TUNED.parted_mm * unrounded), f32::MAX], precision(TUNED.open_sd_mm))
-            }
-            Some((None, true)) => ([TUNED.open_mm, f32::MAX], precision(TUNED.open_sd_mm)),
-            // The lips flatten far more than the tongue does.
-            _ => ([DEEPEST_PRESS_MM, f32::MAX], if place == Place::Lips { 0.0 } else { precision(1.0) }),
-        };
-        let mut ranges: Vec<([f32; 2], f32)> = gestures.iter().zip(&evidence.unrounded).map(range).collect();
-        // A place cannot be open the moment that its closure ends, nor until the moment that it begins.
-        for _ in 0..2 {
-            let mut widest_mm = f32::MAX;
-            for ([low, high], _) in &mut ranges {
-                widest_mm = (widest_mm + opening_mm).min(*high);
-                *low = low.min(widest_mm).max(if *low == *high { *low } else { f32::MIN });
-            }
-            ranges.reverse();
-        }
+    let gaps = Place::ALL.map(|place| {
+        let wanted =
+            gestures.iter().zip(&evidence.unrounded).map(|(gesture, unrounded)| gap(place, *gesture, *unrounded));
+        with_time_to_move(wanted.collect(), opening_mm)
+    });
+    stress_rhotic_formants(evidence, gestures);
+    let mut limit = |observable: Observable, at: &dyn Fn(usize) -> Limit| {
+        evidence.add_range(observable, None, |frame| {
+            let (range, sd) = at(frame - first);
+            (range, frame_weight / (sd * sd))
+        });
+    };
+    for (place, gaps) in Place::ALL.into_iter().zip(gaps) {
         let lips = || Observable::Linear(tract.lips.height_mm.clone());
-        let observable = place.region().map_or_else(lips, |region| Observable::gap(region, region));
-        evidence.add_range(observable, None, |frame| ranges[frame - first]);
+        limit(place.region().map_or_else(lips, |region| Observable::gap(region, region)), &|frame| gaps[frame]);
     }
-    // An /r/ is a rare shape whose purpose is its low F3, so the prior must not talk it out of that.
+    let (glottis_mm, range_mm) = (tract.model().lines[0].inner.y_mm.clone(), TUNED.larynx_range_mm);
+    let rest_mm = glottis_mm.at(&tract.model().prior.mean);
+    limit(Observable::Linear(glottis_mm), &|_| ([rest_mm - range_mm, rest_mm + range_mm], TUNED.larynx_sd_mm));
+    if let Some(advance_mm) = tract.apex_advance_mm() {
+        limit(Observable::Linear(advance_mm), &|frame| {
+            let range_mm = gestures[frame].and_then(|gesture| gesture.apex_mm);
+            (range_mm.unwrap_or([f32::MIN, TUNED.idle_apex_mm]), TUNED.apex_sd_mm)
+        });
+        // Nothing but the tip itself may close the cavity in front of it.
+        limit(Observable::gap(Region::Dental, Region::Dental), &|_| ([TUNED.open_mm, f32::MAX], TUNED.open_sd_mm));
+    }
+    if let Some(limit_cm2) = tract.lips.incisor_limit_cm2.clone() {
+        limit(Observable::Linear(limit_cm2), &|frame| {
+            let meets_teeth = gestures[frame].is_some_and(|gesture| gesture.teeth);
+            ([LABIODENTAL_CM2, if meets_teeth { LABIODENTAL_CM2 } else { f32::MAX }], TUNED.teeth_sd_cm2)
+        });
+    }
+}
+
+/// A range, and how far a value strays outside it.
+type Limit = ([f32; 2], f32);
+
+/// What a gesture asks of the gap at one place. `unrounded` is the probability that idle lips are spread.
+fn gap(place: Place, gesture: Option<Gesture>, unrounded: f32) -> Limit {
+    match gesture.map(|gesture| (gesture.gap_mm(place), gesture.keeps_open(place))) {
+        Some((Some(gap_mm), _)) if gap_mm <= 0.0 => ([gap_mm.min(TUNED.press_mm); 2], TUNED.closure_sd_mm),
+        Some((Some(gap_mm), _)) if gap_mm <= WIDEST_CONSONANT_MM => ([gap_mm; 2], TUNED.narrow_sd_mm),
+        Some((Some(gap_mm), _)) => ([TUNED.open_mm.min(gap_mm), gap_mm], TUNED.approximant_sd_mm),
+        Some((None, true)) if place == Place::Tip && gesture.is_some_and(|gesture| gesture.is_rhotic()) => {
+            ([BUNCHED_TIP_MM, f32::MAX], TUNED.approximant_sd_mm)
+        }
+        Some((None, true)) if place == Place::Lips => {
+            ([TUNED.open_mm.max(TUNED.parted_mm * unrounded), f32::MAX], TUNED.open_sd_mm)
+        }
+        Some((None, true)) => ([TUNED.open_mm, f32::MAX], TUNED.open_sd_mm),
+        // The lips flatten far more than the tongue does.
+        _ => ([DEEPEST_PRESS_MM, f32::MAX], if place == Place::Lips { f32::INFINITY } else { 1.0 }),
+    }
+}
+
+/// A place cannot be open the moment that its closure ends, nor until the moment that it begins.
+fn with_time_to_move(mut gaps: Vec<Limit>, opening_mm: f32) -> Vec<Limit> {
+    for _ in 0..2 {
+        let mut widest_mm = f32::MAX;
+        for ([low, high], _) in &mut gaps {
+            widest_mm = (widest_mm + opening_mm).min(*high);
+            *low = low.min(widest_mm).max(if *low == *high { *low } else { f32::MIN });
+        }
+        gaps.reverse();
+    }
+    gaps
+}
+
+/// An /r/ is a rare shape whose purpose is its low F3, so the prior must not talk it out of that.
+fn stress_rhotic_formants(evidence: &mut Evidence, gestures: &[Option<Gesture>]) {
     for term in evidence.terms.iter_mut().filter(|term| matches!(term.observable, Observable::LogFormant(1 | 2))) {
         let rhotic = term
             .precision
@@ -51,24 +87,5 @@ pub(super) fn add(evidence: &mut Evidence, gestures: &[Option<Gesture>], opening
             .zip(gestures)
             .filter(|(_, gesture)| gesture.is_some_and(|gesture| gesture.is_rhotic()));
         rhotic.for_each(|(precision, _)| *precision *= TUNED.rhotic_formant_weight);
-    }
-    let (glottis_mm, range_mm) = (tract.model().lines[0].inner.y_mm.clone(), TUNED.larynx_range_mm);
-    let rest_mm = glottis_mm.at(&tract.model().prior.mean);
-    let free = ([rest_mm - range_mm, rest_mm + range_mm], precision(TUNED.larynx_sd_mm));
-    evidence.add_range(Observable::Linear(glottis_mm), None, |_| free);
-    if let Some(advance_mm) = tract.apex_advance_mm() {
-        evidence.add_range(Observable::Linear(advance_mm), None, |frame| {
-            let range_mm = gestures[frame - first].and_then(|gesture| gesture.apex_mm);
-            (range_mm.unwrap_or([f32::MIN, TUNED.idle_apex_mm]), precision(TUNED.apex_sd_mm))
-        });
-        // Nothing but the tip itself may close the cavity in front of it.
-        let open = ([TUNED.open_mm, f32::MAX], precision(TUNED.open_sd_mm));
-        evidence.add_range(Observable::gap(Region::Dental, Region::Dental), None, |_| open);
-    }
-    if let Some(limit_cm2) = tract.lips.incisor_limit_cm2.clone() {
-        evidence.add_range(Observable::Linear(limit_cm2), None, |frame| match gestures[frame - first] {
-            Some(gesture) if gesture.teeth => ([LABIODENTAL_CM2; 2], precision(TUNED.teeth_sd_cm2)),
-            _ => ([LABIODENTAL_CM2, f32::MAX], precision(TUNED.teeth_sd_cm2)),
-        });
     }
 }

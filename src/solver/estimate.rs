@@ -5,6 +5,7 @@ use std::ops::Range;
 use nalgebra::{DMatrix, DMatrixView};
 
 use super::gauss_newton::Refined;
+use super::knots;
 use crate::model::{Model, PARAMETER_BOUND, SENSOR_COORDINATES, Tract};
 use crate::tuning::TUNED;
 
@@ -16,6 +17,8 @@ pub(crate) struct Estimate {
     pub covariance_sum: DMatrix<f64>,
     /// The objective's value, summed over the pieces.
     pub cost: f64,
+    /// Whether any cue said anything.
+    pub has_evidence: bool,
 }
 
 impl Estimate {
@@ -23,7 +26,7 @@ impl Estimate {
         let count = tract.parameter_count();
         let (shapes, sd) =
             (Vec::with_capacity(frames * count), Vec::with_capacity(frames * (count + SENSOR_COORDINATES)));
-        Self { shapes, sd, covariance_sum: DMatrix::zeros(count, count), cost: 0.0 }
+        Self { shapes, sd, covariance_sum: DMatrix::zeros(count, count), cost: 0.0, has_evidence: false }
     }
 
     /// The `kept` frames of a whitened posterior, in the model's own units.
@@ -56,11 +59,27 @@ impl Estimate {
                 .for_each(|(variance, more)| *variance = (variance.max(0.0) + more).sqrt());
         }
         let whitened_sum = DMatrix::from_column_slice(count, count, covariances.column_sum().as_slice());
-        Self { shapes, sd, covariance_sum: (&colouring * whitened_sum * colouring.transpose()).cast(), cost: *cost }
+        Self {
+            shapes,
+            sd,
+            covariance_sum: (&colouring * whitened_sum * colouring.transpose()).cast(),
+            cost: *cost,
+            has_evidence: true,
+        }
     }
 
-    /// Mixes a share of the prior's variance back in, so that the bands hold on speakers left out of the fit.
-    pub fn allow_for_shared_errors(&mut self, model: &Model) {
+    /// Some frames, from an estimate of every second one.
+    pub(super) fn between_knots(self, frames: Range<usize>) -> Self {
+        let count = self.covariance_sum.nrows();
+        let mut shapes = knots::fill(&self.shapes, count, frames.clone(), 1.0 / 16.0);
+        shapes.iter_mut().for_each(|value| *value = value.clamp(-PARAMETER_BOUND, PARAMETER_BOUND));
+        let covariance_sum = self.covariance_sum * (frames.len() * count) as f64 / self.shapes.len() as f64;
+        Self { shapes, sd: knots::fill(&self.sd, count + SENSOR_COORDINATES, frames, 0.0), covariance_sum, ..self }
+    }
+
+    /// Mixes a share of the prior's variance back in, so that the bands hold on speakers left out of the fit. `doubt`
+    /// gives how far a frame is speech, without which its bands are the prior's, and the share that its flaws add.
+    pub fn allow_for_shared_errors(&mut self, model: &Model, doubt: impl Fn(usize) -> (f32, f32)) {
         let prior = &model.prior;
         let parameters = prior.covariance.iter().enumerate().map(|(index, row)| row[index]);
         let sensors = model
@@ -68,10 +87,12 @@ impl Estimate {
             .zip(prior.sensor_sd_mm)
             .map(|(linear, sd_mm)| prior.sd(linear).powi(2) + sd_mm * sd_mm);
         let variances: Vec<f32> = parameters.chain(sensors).collect();
-        for frame in self.sd.chunks_mut(variances.len()) {
-            frame.iter_mut().zip(&variances).for_each(|(sd, variance)| {
-                *sd = (*sd * *sd + TUNED.shared_error_share * (variance - *sd * *sd)).sqrt()
-            });
+        for (frame, deviations) in self.sd.chunks_mut(variances.len()).enumerate() {
+            let (speaking, added) = doubt(frame);
+            let kept = speaking * (1.0 - TUNED.shared_error_share);
+            for (sd, variance) in deviations.iter_mut().zip(&variances) {
+                *sd = (kept * *sd * *sd + (1.0 - kept + added) * variance).sqrt();
+            }
         }
     }
 
@@ -90,5 +111,6 @@ impl Estimate {
         }
         self.covariance_sum += piece.covariance_sum;
         self.cost += piece.cost;
+        self.has_evidence |= piece.has_evidence;
     }
 }

@@ -2,12 +2,13 @@
 //!
 //! The frames are cut into overlapping pieces. For each, the cues state their evidence, `search` chooses the gestures
 //! and a first trajectory, the gestures' `constrictions` join the evidence, and `gauss_newton` lowers the
-//! `objective`. The same factorisation gives the standard deviations.
+//! `objective` at the `knots`. The same factorisation gives the standard deviations.
 
 mod banded;
 mod constrictions;
 mod estimate;
 mod gauss_newton;
+mod knots;
 mod objective;
 mod search;
 mod terms;
@@ -107,14 +108,23 @@ impl Solver<'_> {
             true => vectorised!(simd => search::start(simd, self, &evidence)),
             false => search::unsearched(&evidence),
         };
-        Ok((kept.start, self.refine(evidence, start, kept.start - solved.start..kept.end - solved.start)?))
+        let has_evidence = !evidence.terms.is_empty() || evidence.is_undecided().contains(&false);
+        let estimate = self.refine(evidence, start, kept.start - solved.start..kept.end - solved.start)?;
+        Ok((kept.start, Estimate { has_evidence, ..estimate }))
     }
 
     /// The posterior of some of the evidence's frames, near a start and under its gestures.
     pub fn refine(&self, mut evidence: Evidence, start: Start, kept: Range<usize>) -> Result<Estimate> {
         constrictions::add(&mut evidence, &start.gestures, self.timing.opening_mm, self.timing.frame_weight);
-        let objective = Objective::new(&evidence, self.timing.persistence);
-        let refined = gauss_newton::refine(&objective, start.trajectory, TUNED.most_steps)?;
-        Ok(Estimate::new(self.tract, &refined, kept))
+        let (count, persistence) = (self.tract.parameter_count(), self.timing.persistence);
+        let refined = |evidence: &Evidence, persistence: f32, start: Vec<f32>| {
+            gauss_newton::refine(&Objective::new(evidence, persistence), start, TUNED.most_steps)
+        };
+        if persistence == 0.0 {
+            return Ok(Estimate::new(self.tract, &refined(&evidence, persistence, start.trajectory)?, kept));
+        }
+        knots::thin(&mut evidence);
+        let at_knots = refined(&evidence, persistence * persistence, knots::thin_rows(&start.trajectory, count))?;
+        Ok(Estimate::new(self.tract, &at_knots, 0..evidence.frames.len()).between_knots(kept))
     }
 }

@@ -1,14 +1,15 @@
-//! Where there is speech, and how open it sounds.
+//! Where there is speech, how open it sounds and how far it can be trusted.
 
-use super::Levels;
+use super::Passage;
 use crate::analysis::Tracks;
+use crate::flaws::{Flaw, Flaws};
 use crate::statistics::smooth_step;
 use crate::tuning::TUNED;
 
 /// One value a frame.
 #[derive(Debug, Clone)]
 pub(crate) struct Activity {
-    /// The level of the formant band against the loud vowels'; NaN for a table without levels.
+    /// The level of the formant band against that of the passage's loud vowels; NaN for a table without levels.
     pub openness_db: Vec<f32>,
     /// 1 within speech, falling to 0 in pauses.
     pub speaking: Vec<f32>,
@@ -19,9 +20,12 @@ pub(crate) struct Activity {
 }
 
 impl Activity {
-    pub fn new(tracks: &Tracks, levels: Levels) -> Self {
-        let frames = &tracks.frames;
-        let openness_db: Vec<f32> = frames.iter().map(|frame| frame.resonance_db - levels.resonance_db).collect();
+    pub fn new(tracks: &Tracks, passages: &[Passage]) -> Self {
+        let (frames, mut openness_db) = (&tracks.frames, Vec::with_capacity(tracks.frames.len()));
+        for passage in passages {
+            let own = frames[passage.frames.clone()].iter();
+            openness_db.extend(own.map(|frame| frame.resonance_db - passage.levels.resonance_db));
+        }
         let trust = frames.iter().zip(&openness_db).map(|(frame, openness_db)| match frame.has_formants() {
             false => 0.0,
             true if openness_db.is_nan() => 1.0,
@@ -30,7 +34,8 @@ impl Activity {
                     * if frame.voiced() || frame.hiss_db.is_nan() { 1.0 } else { TUNED.unvoiced_trust }
             }
         });
-        let speaking = speaking(tracks, levels);
+        let speech = tracks.speech.iter().copied().map(f32::from).collect();
+        let speaking = spread(speech, (TUNED.lead_s / tracks.step_s) as usize);
         let near_speech = spread(speaking.clone(), (TUNED.longest_pause_s / tracks.step_s) as usize);
         Self {
             formant_trust: trust.collect(),
@@ -39,20 +44,16 @@ impl Activity {
             openness_db,
         }
     }
-}
 
-fn speaking(tracks: &Tracks, levels: Levels) -> Vec<f32> {
-    let (frames, Levels { speech_db, noise_db, .. }) = (&tracks.frames, levels);
-    let threshold_db = (speech_db - TUNED.speech_range_db).max(noise_db.min(speech_db - 15.0) + TUNED.above_noise_db);
-    let (longest, lead) = ((TUNED.longest_closure_s / tracks.step_s) as usize, (TUNED.lead_s / tracks.step_s) as usize);
-
-    let mut speaking = vec![0.0; frames.len()];
-    let mut last_sound: Option<usize> = None;
-    for index in (0..frames.len()).filter(|index| frames[*index].voiced() || frames[*index].level_db > threshold_db) {
-        let from = last_sound.replace(index).filter(|last| index - last <= longest).unwrap_or(index);
-        speaking[from..=index].fill(1.0);
+    /// How much each frame says about its speaker: a second voice's share of it does not count.
+    pub fn own_vowels(&self, tracks: &Tracks) -> Vec<f32> {
+        let flaws = tracks.flaws.iter().copied().chain(std::iter::repeat(Flaws::default()));
+        self.formant_trust
+            .iter()
+            .zip(flaws)
+            .map(|(trust, flaws)| trust * (1.0 - 0.99 * flaws.size(Flaw::Talker).powi(2)))
+            .collect()
     }
-    spread(speaking, lead)
 }
 
 /// Lets each 1 fall away to 0 over `frames` frames on either side.

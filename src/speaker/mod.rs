@@ -1,18 +1,22 @@
 //! What is known about a speaker: from one recording, from several, and from calibration.
 
 mod activity;
+pub(crate) mod doubt;
 mod formant_map;
 mod recording;
 mod template;
 mod voice;
+mod voices;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use activity::Activity;
 pub(crate) use formant_map::FormantMap;
+pub(crate) use recording::Passage;
 pub use recording::{Levels, Statistics};
 pub(crate) use template::Template;
 pub use voice::VoiceSample;
+pub(crate) use voices::voices;
 
 use crate::acoustics::FORMANTS;
 use crate::model::{Anatomy, Tract};

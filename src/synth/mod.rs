@@ -15,6 +15,7 @@ pub use score::Score;
 use crate::acoustics::AreaFunction;
 use crate::audio::RATE_HZ;
 use crate::error::{Result, ensure};
+use crate::formats::table::Table;
 use crate::model::Tract;
 use resampler::Resampler;
 use sections::Sections;
@@ -65,10 +66,33 @@ impl Score {
     }
 }
 
-/// The sound of a table, as [`Score::render`] makes it. The model takes the size that `invert` wrote in the table.
-pub fn from_table(table: &crate::formats::table::Table, model: &crate::Model) -> Result<Vec<f32>> {
-    let tract = crate::formats::shapes::read_tract(table, model)?;
-    Score::from_table(table, tract.model())?.render(&tract)
+/// The sound of a table, as [`Score::render`] makes it. The model takes the size that `invert` wrote in the table, for
+/// each of its speakers. Their turns are mixed on one clock, and their tokens are played one speaker after another.
+pub fn from_table(table: &Table, model: &crate::Model) -> Result<Vec<f32>> {
+    let first_s = |table: &Table| {
+        Ok::<_, crate::Error>(
+            table.optional_numbers("time_s", f64::is_finite, "is not a time")?.into_iter().fold(f64::NAN, f64::min),
+        )
+    };
+    let speakers = table.each_speaker(|own| {
+        let tract = crate::formats::shapes::read_tract(own, model)?;
+        Ok((Score::from_table(own, tract.model())?, tract, first_s(own)?))
+    })?;
+    let (zero_s, mut sound) = (first_s(table)?, Vec::new());
+    for (score, tract, start_s) in speakers.iter().map(|speaker| &speaker.read) {
+        let start =
+            if start_s.is_nan() { sound.len() } else { ((start_s - zero_s) * f64::from(RATE_HZ)).round() as usize };
+        score::check_duration(start as f64 / f64::from(RATE_HZ) + score.duration_s())
+            .map_err(|error| table.error(error))?;
+        let own = score.render(tract)?;
+        if speakers.len() == 1 {
+            return Ok(own);
+        }
+        sound.resize(sound.len().max(start + own.len()), 0.0);
+        sound[start..].iter_mut().zip(own).for_each(|(sum, sample)| *sum += sample);
+    }
+    level::fade_and_limit(&mut sound);
+    Ok(sound)
 }
 
 /// The sound that the waveguide radiates after one impulse of glottal flow, at [`RATE_HZ`]. Its poles are the resonances.

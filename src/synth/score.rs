@@ -96,10 +96,7 @@ impl Score {
     fn new(time_s: Option<&[f64]>, shapes: &[f32], voices: &[Voice]) -> Result<Self> {
         let time_s = time_s.filter(|time_s| time_s.len() > 1);
         let duration_s = time_s.map_or(voices.len() as f64 * (TOKEN_S + PAUSE_S), |all| all[all.len() - 1] - all[0]);
-        ensure!(
-            duration_s <= MAX_DURATION_S,
-            "the sound would last {duration_s:.0} s, past the limit of an hour; give time_s in seconds, or split the table"
-        );
+        check_duration(duration_s)?;
         let steps_s = time_s.iter().flat_map(|all| all.windows(2)).map(|pair| (pair[1] - pair[0]) as f32);
         let usual_s = median(steps_s).map(f64::from).filter(|usual_s| *usual_s < KEY_FRAME_S);
         let gap_s = usual_s.map_or(f64::INFINITY, |usual_s| (GAP_STEPS * usual_s).max(PAUSE_S));
@@ -164,6 +161,14 @@ impl Score {
             measured_amplitude: mix(from.measured_amplitude, to.measured_amplitude),
         }
     }
+}
+
+pub(super) fn check_duration(duration_s: f64) -> Result<()> {
+    ensure!(
+        duration_s <= MAX_DURATION_S,
+        "the sound would last {duration_s:.0} s, past the limit of an hour; give time_s in seconds, or split the table"
+    );
+    Ok(())
 }
 
 /// A column that may be absent or have empty cells, which are NaN.

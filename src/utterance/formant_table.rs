@@ -1,7 +1,7 @@
 //! Frames from the rows of a formant table.
 
 use crate::acoustics::FORMANTS;
-use crate::analysis::{Frame, Tracks};
+use crate::analysis::{Frame, Tracks, speech};
 use crate::audio::MAX_DURATION_H;
 use crate::error::{Result, ensure};
 use crate::formats::table::Table;
@@ -44,6 +44,9 @@ pub(super) fn frames(table: &Table, notes: &mut Vec<Note>) -> Result<Vec<Frame>>
     {
         (frame.level_db, frame.resonance_db) = (level_db as f32, level_db as f32);
     }
+    for (frame, _) in frames.iter_mut().zip(optional("speech")?).filter(|(_, is_speech)| *is_speech == 0.0) {
+        frame.mute();
+    }
     let crossed =
         |frame: &Frame| !frame.formant_hz.iter().filter(|hz| !hz.is_nan()).is_sorted_by(|low, high| low < high);
     if let Some(first) = frames.iter().position(crossed) {
@@ -58,7 +61,8 @@ pub(super) fn frames(table: &Table, notes: &mut Vec<Note>) -> Result<Vec<Frame>>
 }
 
 /// Interpolates rows onto an even grid from the first. A hole stays a hole, and a lone row takes the nearest frame.
-pub(super) fn evenly_spaced(time_s: &[f64], rows: &[Frame], step_s: f64) -> Result<Tracks> {
+/// Without the rows' `is_speech`, every sound is speech.
+pub(super) fn evenly_spaced(time_s: &[f64], rows: &[Frame], is_speech: &[f64], step_s: f64) -> Result<Tracks> {
     let (start_s, span_s) = (time_s[0], time_s[time_s.len() - 1] - time_s[0]);
     let usual_s = median(time_s.windows(2).map(|pair| (pair[1] - pair[0]) as f32)).map_or(step_s, f64::from);
     ensure!(
@@ -82,5 +86,14 @@ pub(super) fn evenly_spaced(time_s: &[f64], rows: &[Frame], step_s: f64) -> Resu
         let nearest = [before, after].into_iter().find(|row| (time_s[*row] - at_s).abs() <= step_s / 2.0 + 1e-9);
         nearest.map_or_else(Frame::default, |row| rows[row])
     });
-    Ok(Tracks { start_s, step_s, frames: frames.collect(), ..Tracks::default() })
+    let frames: Vec<Frame> = frames.collect();
+    let mut speech = speech::audible(&frames);
+    if !is_speech.is_empty() {
+        let nearest = |frame: usize| time_s.partition_point(|row_s| *row_s < start_s + (frame as f64 - 0.5) * step_s);
+        let stated = |frame: usize| is_speech.get(nearest(frame)).is_some_and(|flag| *flag != 0.0);
+        speech = (0..frames.len())
+            .map(|frame| stated(frame) && (frames[frame].level_db.is_finite() || frames[frame].has_formants()))
+            .collect();
+    }
+    Ok(Tracks { start_s, step_s, speech: speech::with_closures(speech, &frames, step_s), frames, ..Tracks::default() })
 }

@@ -2,12 +2,14 @@
 
 mod formant_table;
 mod tokens;
+mod turns;
 
 use std::path::Path;
 
 pub use tokens::Tokens;
 
-use crate::analysis::{self, Frame, Tracks};
+use crate::Flaw;
+use crate::analysis::{self, Tracks};
 use crate::audio::Stream;
 use crate::error::{InFile, Result, Setting, ensure};
 use crate::formats::sensors::{self, SensorTrack};
@@ -15,6 +17,7 @@ use crate::formats::table::{Table, is_table_name};
 use crate::formats::textgrid::Labels;
 use crate::model::Sensors;
 use crate::notes::Note;
+use crate::spans::Turns;
 
 /// Labels may outlast the audio by this much, as aligners' do, before they are taken for another file's.
 const LABEL_OVERRUN_S: f64 = 1.0;
@@ -37,6 +40,10 @@ pub struct Utterance {
     /// For each frame; NaN where a sample is missing.
     pub(crate) sensors_mm: Option<Vec<Sensors>>,
     pub(crate) notes: Vec<Note>,
+    /// None if the whole recording is the speaker's.
+    pub(crate) turns: Option<Turns>,
+    /// The name of one speaker among several.
+    pub(crate) speaker: Option<String>,
 }
 
 /// Speech of either kind.
@@ -53,6 +60,14 @@ impl Speech {
         match self {
             Self::Running(utterance) => utterance.sensors_mm.is_some(),
             Self::Tokens(tokens) => tokens.sensors_mm.is_some(),
+        }
+    }
+
+    /// How many of its frames or tokens are speech.
+    pub(crate) fn amount(&self) -> usize {
+        match self {
+            Self::Running(utterance) => utterance.spoken_frames(),
+            Self::Tokens(tokens) => tokens.frames.len(),
         }
     }
 
@@ -76,13 +91,22 @@ impl Utterance {
     }
 
     /// Analyses audio.
-    pub fn from_stream(mut stream: Stream, settings: &analysis::Settings) -> Result<Self> {
-        let tracks = analysis::analyse(&mut stream, settings)?;
-        let mut notes = stream.info().notes.clone();
-        if !tracks.frames.iter().any(Frame::voiced) {
-            notes.push(Note::NothingVoiced);
+    pub fn from_stream(stream: Stream, settings: &analysis::Settings) -> Result<Self> {
+        Self::from_turns(stream, settings, None)
+    }
+
+    /// The same, where nothing outside a speaker's turns is heard.
+    pub(crate) fn from_turns(mut stream: Stream, settings: &analysis::Settings, turns: Option<&Turns>) -> Result<Self> {
+        let mut tracks = analysis::analyse(&mut stream, settings, turns.map(|turns| &turns.own))?;
+        // With a microphone each, the detector can judge how much the others are heard.
+        if let Some(Turns { others, .. }) = turns.filter(|_| stream.info().channels == 1) {
+            for frame in 0..tracks.frames.len() {
+                if others.contains(tracks.time_s(frame)) {
+                    tracks.flaws[frame] = tracks.flaws[frame].with(Flaw::Talker);
+                }
+            }
         }
-        Ok(Self { tracks, notes, ..Self::default() })
+        Ok(Self { tracks, notes: stream.info().notes.clone(), ..Self::default() })
     }
 
     /// Takes a table with `time_s`, `f1_hz`, `f2_hz` and `f3_hz`.
@@ -96,7 +120,8 @@ impl Utterance {
             let error = table.cell_error(row + 1, "time_s", "is not later than the row above");
             return Err(error.advise("sort the rows, or pass {} if they are unrelated", Setting::Tokens));
         }
-        let tracks = formant_table::evenly_spaced(&time_s, &frames, settings.step_s)?;
+        let is_speech = if table.has("speech") { table.numbers("speech")? } else { Vec::new() };
+        let tracks = formant_table::evenly_spaced(&time_s, &frames, &is_speech, settings.step_s)?;
         let mut utterance = Self { tracks, notes, ..Self::default() };
         // Columns that are wholly empty are no sensors.
         if let Some(sensors) = sensors_mm.and_then(|position_mm| SensorTrack::new(time_s, position_mm).ok()) {
@@ -125,9 +150,23 @@ impl Utterance {
         let frames = self.tracks.frames.len();
         ensure!(frames > 0 && self.tracks.step_s > 0.0, "the utterance has no frames; read or analyse some speech");
         ensure!(
-            [0, frames].contains(&self.tracks.spectrum.len())
-                && self.sensors_mm().is_none_or(|all| all.len() == frames),
+            self.tracks.speech.len() == frames && self.sensors_mm().is_none_or(|all| all.len() == frames),
             "frames were added or removed after the analysis; cut the sound instead"
+        );
+        Ok(())
+    }
+
+    pub(crate) fn spoken_frames(&self) -> usize {
+        self.tracks.speech.iter().filter(|is_speech| **is_speech).count()
+    }
+
+    /// As [`Utterance::check`], and it must have some speech.
+    pub(crate) fn require_speech(&self) -> Result<()> {
+        self.check()?;
+        let place = if self.turns.is_some() { " in that speaker's turns" } else { "" };
+        ensure!(
+            self.spoken_frames() > 0,
+            "no speech was found{place}"; "check the file and its channel, or give {} if it is a voice", AllSpeech
         );
         Ok(())
     }
@@ -140,27 +179,13 @@ impl Utterance {
         if last_s > end_s + LABEL_OVERRUN_S {
             self.notes.push(Note::LateLabels { last_s, end_s });
         }
-        self.labels = Some(labels);
-        let is_own: Vec<bool> =
-            (0..self.tracks.frames.len()).map(|frame| self.is_own_turn(self.tracks.time_s(frame))).collect();
+        self.check()?;
+        (self.turns, self.labels) = (labels.floor(), Some(labels));
         ensure!(
-            is_own.contains(&true),
+            self.forget_others(),
             "that speaker has no turn before the speech ends at {end_s:.2} s"; "check the TextGrid and {}", Tier
         );
-        self.tracks
-            .frames
-            .iter_mut()
-            .zip(is_own)
-            .filter(|(_, is_own)| !is_own)
-            .for_each(|(frame, _)| *frame = Frame::default());
         Ok(())
-    }
-
-    /// Whether the chosen speaker has the floor.
-    pub(crate) fn is_own_turn(&self, time_s: f64) -> bool {
-        self.labels.as_ref().and_then(|labels| labels.turns.as_ref()).is_none_or(|turns| {
-            turns.get(turns.partition_point(|turn| turn.end_s < time_s)).is_some_and(|turn| turn.start_s <= time_s)
-        })
     }
 
     /// Adds measured sensors, on the recording's clock.

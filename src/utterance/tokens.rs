@@ -15,6 +15,8 @@ pub struct Tokens {
     /// The columns that are not measurements, such as the vowel, to pass on to the output.
     pub(crate) carried: Vec<(String, Vec<String>)>,
     pub(crate) notes: Vec<Note>,
+    /// Where each stands in its table.
+    pub(crate) lines: Vec<f64>,
 }
 
 impl Tokens {
@@ -28,7 +30,7 @@ impl Tokens {
         let carried = table.names().iter().filter(|name| !is_measure(name) && !is_sensor(name) && !name.is_empty());
         let carried = carried
             .filter_map(|name| Some((name.clone(), table.texts(name).ok()?.into_iter().map(Into::into).collect())));
-        Ok(Self { frames, sensors_mm, carried: carried.collect(), notes })
+        Ok(Self { frames, sensors_mm, carried: carried.collect(), notes, lines: table.lines() })
     }
 
     /// What the user should hear about the table.

@@ -1,3 +1,5 @@
+use std::f32::consts::TAU;
+
 use artinv::Frame;
 use artinv::audio::Stream;
 
@@ -35,7 +37,7 @@ fn a_glide_is_followed_on_the_recordings_clock() {
 #[test]
 fn offset_hum_clipping_and_noise_leave_the_formants_in_place() {
     let (clean, hiss) = (vowel(120.0, 1.0, HAD), noise(6_400, 1));
-    let hum = |index: usize| 0.2 * (std::f32::consts::TAU * 50.0 * index as f32 / RATE).sin();
+    let hum = |index: usize| 0.2 * (TAU * 50.0 * index as f32 / RATE).sin();
     let faults: [&dyn Fn(usize, f32) -> f32; 4] =
         [&|_, x| x + 0.4, &|index, x| x + hum(index), &|_, x| x.clamp(-0.3, 0.3), &|index, x| x + 0.03 * hiss[index]];
     for fault in faults {
@@ -54,7 +56,7 @@ fn a_whisper_has_formants_but_no_pitch() {
 
 #[test]
 fn hum_in_a_long_pause_is_not_speech() {
-    let hum = (0..400_000).map(|index| 3e-4 * (std::f32::consts::TAU * (index % 160) as f32 / 160.0).sin());
+    let hum = (0..400_000).map(|index| 3e-4 * (TAU * (index % 160) as f32 / 160.0).sin());
     let frames = hear(&EXAMPLE.iter().copied().chain(hum).collect::<Vec<_>>()).tracks.frames;
     assert!(frames[EXAMPLE.len() / 160 + 5..].iter().all(|frame| !frame.voiced() && !frame.has_formants()));
 }
@@ -87,9 +89,41 @@ fn telephone_speech_gives_the_same_f1_and_f2_at_either_sample_rate() {
 }
 
 #[test]
+fn a_telephone_or_a_low_ceiling_leaves_high_voices_their_f2() {
+    // A windowed sinc that passes 300 to 3,400 Hz.
+    let tap = |offset: f32| {
+        ((TAU * 3_400.0 / RATE * offset).sin() - (TAU * 300.0 / RATE * offset).sin()) / offset
+            * (offset / 64.0).cos().powi(2)
+    };
+    let taps: Vec<f32> = (0..200).map(|index| tap(index as f32 - 99.5) / 4.0).collect();
+    for (f0_hz, scale, formants_hz) in [(210.0, 1.17, HEED), (230.0, 1.17, HAD), (260.0, 1.3, HEED), (110.0, 1.0, HEED)]
+    {
+        let narrow: Vec<f32> = vowel(f0_hz, scale, formants_hz)
+            .windows(200)
+            .map(|window| window.iter().zip(&taps).map(|(a, b)| a * b).sum())
+            .collect();
+        for ceiling_hz in [None, Some(4_000.0), Some(5_500.0)] {
+            let stream = Stream::from_samples(narrow.clone(), 1, 16_000, None).unwrap();
+            let utterance =
+                artinv::Utterance::from_stream(stream, &artinv::AnalysisSettings { ceiling_hz, ..Default::default() })
+                    .unwrap();
+            let f2_hz = median(utterance.tracks.frames[5..33].iter().map(|frame| frame.formant_hz[1]));
+            assert!((f2_hz / (scale * formants_hz[1]) - 1.0).abs() < 0.06, "{f2_hz} at {f0_hz} under {ceiling_hz:?}");
+        }
+    }
+}
+
+#[test]
+fn formants_come_in_rising_order() {
+    let noisy: Vec<f32> = EXAMPLE.iter().zip(noise(64_000, 8)).map(|(sample, noise)| sample + 0.02 * noise).collect();
+    for frame in [hear(&EXAMPLE), hear(&noisy)].iter().flat_map(|utterance| &utterance.tracks.frames) {
+        assert!(frame.formant_hz.iter().filter(|hz| hz.is_finite()).is_sorted_by(|low, high| low < high), "{frame:?}");
+    }
+}
+
+#[test]
 fn the_level_is_the_mean_square_in_decibels_of_full_scale() {
-    let sine: Vec<f32> =
-        (0..8_000).map(|index| 0.1 * (std::f32::consts::TAU * 700.0 * index as f32 / RATE).sin()).collect();
+    let sine: Vec<f32> = (0..8_000).map(|index| 0.1 * (TAU * 700.0 * index as f32 / RATE).sin()).collect();
     assert!((hear(&sine).tracks.frames[25].level_db + 23.01).abs() < 0.05);
 }
 

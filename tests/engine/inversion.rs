@@ -71,15 +71,15 @@ fn higher_formants_mean_a_shorter_tract() {
 
 #[test]
 fn a_long_silence_is_bridged_and_relaxes_to_rest_with_wider_deviations() {
-    let trajectory = invert(&hear(&[vowel(120.0, 1.0, HOD), vec![0.0; 48_000], vowel(120.0, 1.0, HEED)].concat()));
+    let trajectory = invert(&hear(&[vowel(120.0, 1.0, HOD), vec![0.0; 96_000], vowel(120.0, 1.0, HEED)].concat()));
     let rest = &trajectory.speaker().tract().model().prior.mean;
-    assert!(trajectory.bridged()[190] && !trajectory.bridged()[20]);
+    assert!(trajectory.bridged()[340] && !trajectory.bridged()[20]);
     assert!(
-        trajectory.shape(190).iter().zip(rest).all(|(value, rest)| (value - rest).abs() < 0.05),
+        trajectory.shape(340).iter().zip(rest).all(|(value, rest)| (value - rest).abs() < 0.05),
         "{:?} {rest:?}",
-        trajectory.shape(190)
+        trajectory.shape(340)
     );
-    assert!(trajectory.sd(190).0[1] > 1.5 * trajectory.sd(20).0[1]);
+    assert!(trajectory.sd(340).0[1] > 1.5 * trajectory.sd(20).0[1]);
 }
 
 #[test]

@@ -11,6 +11,7 @@ mod extending;
 mod inversion;
 mod layers;
 mod learning;
+mod listening;
 mod mouth;
 mod overwriting;
 mod properties;

@@ -70,10 +70,17 @@ proptest! {
     fn any_finite_audio_gives_a_bounded_trajectory_or_a_clear_error(
         stretches in prop::collection::vec(stretch(), 1..4),
         rate_hz in prop::sample::select(vec![4_000, 8_000, 16_000, 44_100]),
+        all_speech: bool,
     ) {
-        match Stream::from_samples(stretches.concat(), 1, rate_hz, None).and_then(|stream| Utterance::from_stream(stream, &Default::default())) {
-            Ok(utterance) => assert_whole_and_bounded(&utterance, &invert(&utterance)),
-            Err(error) => prop_assert!(error.to_string().contains("silent") || error.to_string().contains("no audio"), "{error}"),
+        let inverted = || {
+            let stream = Stream::from_samples(stretches.concat(), 1, rate_hz, None)?;
+            let utterance = Utterance::from_stream(stream, &artinv::AnalysisSettings { all_speech, ..Default::default() })?;
+            let trajectory = artinv::Inverter::new(artinv::Codebook::built_in(), &Default::default()).invert(&utterance)?;
+            Ok::<_, artinv::Error>((utterance, trajectory))
+        };
+        match inverted() {
+            Ok((utterance, trajectory)) => assert_whole_and_bounded(&utterance, &trajectory),
+            Err(error) => prop_assert!(["silent", "no samples", "no speech"].iter().any(|why| error.to_string().contains(why)), "{error}"),
         }
     }
 

@@ -79,7 +79,7 @@ fn in_a_browser_the_keyboard_moves_the_tongue_and_every_control_works() {
 fn in_a_browser_hostile_names_and_labels_stay_text() {
     let (mut utterance, _) = inverted(Codebook::built_in());
     let tier = vec![Interval { start_s: 0.0, end_s: 2.0, text: HOSTILE.into() }];
-    utterance.set_labels(Labels { phones: tier.clone(), words: tier, turns: None }).unwrap();
+    utterance.set_labels(Labels { phones: tier.clone(), words: tier, ..Labels::default() }).unwrap();
     // The note about unknown phones quotes the label.
     let trajectory = Inverter::new(Codebook::built_in(), &Default::default()).invert(&utterance).unwrap();
     let page = Report { title: HOSTILE, summary: Some(HOSTILE), ..plain(&utterance, &trajectory) }.html().unwrap();

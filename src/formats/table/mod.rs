@@ -5,6 +5,7 @@
 
 mod layout;
 mod number;
+mod speakers;
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -15,6 +16,8 @@ use crate::input::{self, excerpt, listing};
 use crate::{Error, InFile, Result};
 use layout::Layout;
 use number::Cell;
+pub use speakers::MAX_SPEAKERS;
+pub(crate) use speakers::SpeakersRows;
 
 /// The most cells in a table: two hours of the widest ordinary output.
 pub const MAX_CELLS: usize = 50_000_000;

@@ -3,6 +3,7 @@
 use super::{Interval, Tier};
 use crate::error::ensure;
 use crate::input::{excerpt, is_garbled, listing};
+use crate::spans::{Spans, Turns};
 use crate::{Error, Result};
 
 /// Tier names in lower case, with those of WebMAUS.
@@ -13,6 +14,8 @@ const WORD_TIERS: [&str; 5] = ["word", "words", "wrd", "ort", "ort-mau"];
 const SILENCES: [&str; 7] = ["sil", "sp", "pau", "h#", "<p:>", "<sil>", "<eps>"];
 /// A shorter pause does not end a turn.
 const MIN_PAUSE_S: f64 = 0.3;
+/// Tiers that share this much of their time label the same speech.
+const SAME_SHARE: f64 = 0.8;
 /// Programs that round their times can make neighbours overlap by this much.
 const MAX_OVERLAP_S: f64 = 0.002;
 
@@ -25,6 +28,8 @@ pub struct Labels {
     pub words: Vec<Interval>,
     /// When the chosen speaker talks, labelled with that speaker's name. None for the whole recording.
     pub turns: Option<Vec<Interval>>,
+    /// When the TextGrid's other speakers talk, each turn labelled with its speaker's name.
+    pub others: Vec<Interval>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,6 +56,27 @@ impl Labels {
     /// The word at a time.
     pub fn word_at(&self, time_s: f64) -> Option<&Interval> {
         interval_at(&self.words, time_s)
+    }
+
+    /// The chosen speaker's turns and the others', if a speaker was chosen.
+    pub(crate) fn floor(&self) -> Option<Turns> {
+        self.turns.as_deref().map(|own| Turns { own: spans(own), others: spans(&self.others) })
+    }
+
+    /// The speakers who have tiers of their own, if there are several and no tier is nobody's. Two that talk at the
+    /// same times are one speaker labelled twice, or a text and its translation.
+    pub(super) fn speakers(tiers: &[Tier]) -> Vec<String> {
+        let all: Vec<Candidate> = tiers.iter().filter(|tier| !tier.has_points).map(Candidate::new).collect();
+        let has_names = all.iter().any(|candidate| candidate.speaker.is_some());
+        let mut floors = floors(&all);
+        floors.retain(|floor| floor.is_named == has_names);
+        let is_repeated =
+            |(index, floor): (usize, &Floor)| floors[..index].iter().any(|other| other.repeats(&floor.spans));
+        let is_plain = all.iter().any(|candidate| candidate.speaker == Some(""));
+        match floors.len() < 2 || is_plain || floors.iter().enumerate().any(is_repeated) {
+            true => Vec::new(),
+            false => floors.iter().map(|floor| floor.name.to_owned()).collect(),
+        }
     }
 
     pub(super) fn choose(tiers: &[Tier], wanted: Option<&str>) -> Result<Self> {
@@ -113,8 +139,53 @@ impl Labels {
             (None, Some(speaker)) => Some(turns(speaker, phones.iter().chain(&words))),
             (None, None) => None,
         };
-        Ok(Self { phones, words, turns })
+        let others = turns.as_deref().map(spans).into_iter().flat_map(|own| {
+            let is_other =
+                move |floor: &Floor| !floor.repeats(&own) && !speaker.is_some_and(|name| same_name(name, floor.name));
+            floors(&all).into_iter().filter(is_other).flat_map(|floor| floor.turns)
+        });
+        let mut others: Vec<Interval> = others.collect();
+        others.sort_by(|a, b| a.start_s.total_cmp(&b.start_s));
+        Ok(Self { phones, words, turns, others })
     }
+}
+
+/// When someone who may be a speaker talks.
+struct Floor<'a> {
+    name: &'a str,
+    /// Whether the tiers' names say that this is a speaker. Otherwise it is a tier of utterances.
+    is_named: bool,
+    turns: Vec<Interval>,
+    spans: Spans,
+}
+
+impl Floor<'_> {
+    /// Whether this only labels some turns again. A tier of utterances may hold everybody's.
+    fn repeats(&self, turns: &Spans) -> bool {
+        turns.share_in(&self.spans) > SAME_SHARE && (!self.is_named || self.spans.share_in(turns) > SAME_SHARE)
+    }
+}
+
+fn floors<'a>(all: &[Candidate<'a>]) -> Vec<Floor<'a>> {
+    let name = |candidate: &Candidate<'a>| {
+        let own = (candidate.unit == Unit::Utterance).then_some(candidate.tier.name.as_str());
+        candidate.speaker.or(own).filter(|name| !name.is_empty())
+    };
+    let mut floors: Vec<Floor> = Vec::new();
+    for wanted in all.iter().filter_map(name) {
+        if floors.iter().all(|floor| !same_name(floor.name, wanted)) {
+            let own = all.iter().filter(|candidate| name(candidate).is_some_and(|name| same_name(name, wanted)));
+            let is_named = own.clone().any(|candidate| candidate.speaker.is_some());
+            let turns = turns(wanted, own.flat_map(|candidate| &candidate.tier.intervals));
+            floors.push(Floor { name: wanted, is_named, spans: spans(&turns), turns });
+        }
+    }
+    floors.retain(|floor| !floor.turns.is_empty());
+    floors
+}
+
+fn spans(intervals: &[Interval]) -> Spans {
+    Spans::new(intervals.iter().map(|interval| interval.start_s..interval.end_s))
 }
 
 impl<'a> Candidate<'a> {
@@ -186,7 +257,7 @@ fn labelled(tier: &Tier) -> Result<Vec<Interval>> {
 }
 
 fn turns<'a>(speaker: &str, intervals: impl Iterator<Item = &'a Interval>) -> Vec<Interval> {
-    let mut spoken: Vec<&Interval> = intervals.filter(|interval| is_speech(&interval.text)).collect();
+    let mut spoken: Vec<&Interval> = intervals.filter(|interval| is_speech(interval.text.trim())).collect();
     spoken.sort_by(|a, b| a.start_s.total_cmp(&b.start_s));
     let mut turns: Vec<Interval> = Vec::new();
     for interval in spoken {

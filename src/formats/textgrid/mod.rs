@@ -81,6 +81,11 @@ impl TextGrid {
         &self.tiers
     }
 
+    /// The names of its speakers, for [`TextGrid::labels`], where several have tiers of their own. Otherwise none.
+    pub fn speakers(&self) -> Vec<String> {
+        Labels::speakers(&self.tiers)
+    }
+
     /// The phones, words and turns of a phone tier or a speaker. Without a name, those of the one plain choice.
     pub fn labels(&self, tier: Option<&str>) -> Result<Labels> {
         let labels = Labels::choose(&self.tiers, tier);

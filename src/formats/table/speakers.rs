@@ -1,0 +1,81 @@
+//! Tables that hold several speakers.
+
+use std::collections::HashMap;
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::Table;
+use crate::Result;
+
+/// The most speakers in one table.
+pub const MAX_SPEAKERS: usize = 10_000;
+
+/// What is left of a speaker's name without the differences that typing makes: case, accents' encoding and spacing.
+pub(crate) fn speaker_key(name: &str) -> String {
+    name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase().nfc().collect()
+}
+
+/// One speaker's part of a table.
+pub(crate) struct SpeakersRows<T> {
+    /// None in a table of one speaker.
+    pub name: Option<String>,
+    /// Where its rows stand in the file.
+    pub lines: Vec<f64>,
+    pub read: T,
+}
+
+impl Table {
+    /// What `read` makes of each speaker's rows, or of the whole of a table that has one.
+    pub(crate) fn each_speaker<T>(&self, read: impl Fn(&Self) -> Result<T>) -> Result<Vec<SpeakersRows<T>>> {
+        let part = |name, table: &Self| Ok(SpeakersRows { name, lines: table.lines(), read: read(table)? });
+        match self.speakers()? {
+            speakers if speakers.is_empty() => Ok(vec![part(None, self)?]),
+            speakers => {
+                speakers.into_iter().map(|(name, rows)| part(Some(name.to_owned()), &self.with_rows(&rows))).collect()
+            }
+        }
+    }
+
+    /// The line of each row, as a key by which rows are put back in order.
+    pub(crate) fn lines(&self) -> Vec<f64> {
+        self.lines.iter().copied().map(f64::from).collect()
+    }
+
+    /// Each speaker's name and rows, in order of appearance, if a `speaker` column names several. Otherwise none.
+    fn speakers(&self) -> Result<Vec<(&str, Vec<usize>)>> {
+        let names = if self.has("speaker") { self.texts("speaker")? } else { Vec::new() };
+        let (mut speakers, mut known) = (Vec::<(&str, Vec<usize>)>::new(), HashMap::new());
+        for (row, name) in names.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
+            let speaker = *known.entry(speaker_key(name)).or_insert(speakers.len());
+            speakers.extend((speaker == speakers.len()).then(|| (*name, Vec::new())));
+            speakers[speaker].1.push(row);
+            if speaker == MAX_SPEAKERS {
+                return Err(self.cell_error(row, "speaker", &format!("is past the limit of {MAX_SPEAKERS} speakers")));
+            }
+        }
+        if speakers.len() < 2 {
+            return Ok(Vec::new());
+        }
+        if let Some(row) = names.iter().position(|name| name.is_empty()) {
+            return Err(self.cell_error(row, "speaker", "is empty; name each row's speaker"));
+        }
+        Ok(speakers)
+    }
+
+    fn with_rows(&self, rows: &[usize]) -> Self {
+        let (mut cell_text, mut cell_bounds, width) = (String::new(), vec![0], self.names.len());
+        for index in rows.iter().flat_map(|row| row * width..(row + 1) * width) {
+            cell_text.push_str(self.cell(index));
+            cell_bounds.push(cell_text.len() as u32);
+        }
+        Self {
+            path: self.path.clone(),
+            names: self.names.clone(),
+            separator: self.separator,
+            cell_text,
+            cell_bounds,
+            lines: rows.iter().map(|row| self.lines[*row]).collect(),
+            decimal_mark: self.decimal_mark().into(),
+        }
+    }
+}
