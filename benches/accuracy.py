@@ -14,24 +14,42 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import parselmouth
+import soundfile
+from scipy.signal import butter, resample_poly, sosfiltfilt
 
 FORMANTS = ["f1_hz", "f2_hz", "f3_hz"]
 GROSS_SHARE = 0.2
 FOLDS = 5
+# No tracker can be asked for a formant that the line has cut off.
+TELEPHONE_TOP_HZ = 3_300
 
 
 def table(*command: object) -> pd.DataFrame:
     return pd.read_csv(io.BytesIO(subprocess.run(list(map(str, command)), check=True, capture_output=True).stdout))
 
 
-def formant_errors(binary: Path, folder: Path) -> pd.DataFrame:
-    """Each tracker's mean error and share of gross errors. A gap in a track counts as 0 Hz."""
+def by_telephone(path: Path, copy: Path) -> Path:
+    samples, rate_hz = soundfile.read(path)
+    passed = sosfiltfilt(butter(4, [300, 3_400], "band", fs=rate_hz, output="sos"), samples)
+    soundfile.write(copy, 0.5 * resample_poly(passed, 8_000, rate_hz) / np.abs(passed).max(), 8_000, "ULAW")
+    return copy
+
+
+def formant_errors(binary: Path, folder: Path, telephone: Path | None = None) -> pd.DataFrame:
+    """Each tracker's mean error and share of gross errors. A gap in a track counts as 0 Hz.
+
+    With a `telephone` file to write, the words pass through one, and only Praat is told so, and the speaker's sex.
+    """
     misses = []
-    for name, truth in pd.read_csv(folder / "truth.csv").groupby("file"):
-        track, burg = (
-            table(binary, "formants", folder / str(name)),
-            parselmouth.Sound(f"{folder}/{name}").to_formant_burg(),
+    tracks = pd.read_csv(folder / "truth.csv")
+    if telephone:
+        tracks[FORMANTS] = tracks[FORMANTS].where(tracks[FORMANTS] < TELEPHONE_TOP_HZ)
+    for name, truth in tracks.groupby("file"):
+        path = by_telephone(folder / str(name), telephone) if telephone else folder / str(name)
+        settings = (
+            {"max_number_of_formants": 4 if str(name)[0] == "m" else 3.5, "maximum_formant": 4_000} if telephone else {}
         )
+        track, burg = table(binary, "formants", path), parselmouth.Sound(str(path)).to_formant_burg(**settings)
         for number, formant in enumerate(FORMANTS, 1):
             found = {
                 "artinv": np.interp(truth.time_s, track.time_s, track[formant]),
@@ -73,6 +91,8 @@ def calibration(binary: Path, path: Path, scratch: Path) -> dict[str, float]:
 def main(binary: Path, data: Path) -> None:
     print(formant_errors(binary, data / "hillenbrand").round(1).to_string())
     with tempfile.TemporaryDirectory() as scratch:
+        print("On the telephone:")
+        print(formant_errors(binary, data / "hillenbrand", Path(scratch, "telephone.wav")).round(1).to_string())
         print(calibration(binary, data / "vowels/JW12.csv", Path(scratch)))
 
 

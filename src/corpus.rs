@@ -3,11 +3,15 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use crate::audio;
+use crate::companions::{companion, has_ending, recording_of};
 use crate::error::{Error, InFile, Result, ensure};
 use crate::formats::sensors::{ChannelMap, SensorTrack};
-use crate::formats::table::Table;
+use crate::formats::table::{Table, speaker_key};
 use crate::formats::textgrid::{Labels, TextGrid};
 use crate::utterance::{ReadOptions, Utterance};
+
+const TEXTGRID_ENDINGS: [&str; 4] = ["TextGrid", "textgrid", "Textgrid", "TEXTGRID"];
 
 /// The wanted files below a folder, in order. Hidden files and folders are passed over.
 pub fn files_below(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> impl Iterator<Item = Result<PathBuf>> {
@@ -21,6 +25,15 @@ pub fn files_below(folder: &Path, is_wanted: impl Fn(&Path) -> bool) -> impl Ite
             error.into_io_error().map(|cause| Err(cause).in_file(&path))
         }
     })
+}
+
+/// Whether a file that was found in a folder is a recording. A film or an MVIEW file is one only if no sound file has
+/// its stem, and the second only if it holds sound.
+pub fn is_recording(path: &Path) -> bool {
+    let is_alone = || recording_of(path, &audio::SOUND_ENDINGS).is_none();
+    has_ending(path, &audio::SOUND_ENDINGS)
+        || (has_ending(path, &audio::FILM_ENDINGS) && is_alone())
+        || (has_ending(path, &["mat"]) && is_alone() && audio::Stream::open(path, Some(1)).is_ok())
 }
 
 /// The path with its folder resolved. A link to a recording stays an input of its own.
@@ -39,8 +52,7 @@ pub fn with_ending(name: &Path, ending: &str) -> PathBuf {
 
 /// `<stem>.TextGrid`, if it exists in any of the usual spellings.
 pub fn textgrid_at(stem: &Path) -> Option<PathBuf> {
-    let spellings = [".TextGrid", ".textgrid", ".Textgrid", ".TEXTGRID"];
-    spellings.into_iter().map(|ending| with_ending(stem, ending)).find(|path| path.is_file())
+    TEXTGRID_ENDINGS.into_iter().map(|ending| with_ending(stem, &format!(".{ending}"))).find(|path| path.is_file())
 }
 
 /// One recording of a corpus.
@@ -59,7 +71,7 @@ pub struct Recording {
 impl Recording {
     /// The recordings that `corpus.csv` lists or, without one, all below the folder.
     pub fn list(folder: &Path) -> Result<Vec<Self>> {
-        let all = files_below(folder, crate::audio::is_audio_name).map(|audio| {
+        let all = files_below(folder, is_recording).map(|audio| {
             let audio = audio?;
             let name =
                 audio.strip_prefix(folder).unwrap_or(&audio).with_extension("").to_string_lossy().replace('\\', "/");
@@ -82,7 +94,10 @@ impl Recording {
             return Err(table.error("it lists no recording; add rows, or remove the file"));
         }
         let by_name: HashMap<&str, &Self> = all.iter().map(|recording| (recording.name.as_str(), recording)).collect();
-        let ends = |name: &str| table.optional_numbers(name, f64::is_finite, "is not a time");
+        let ends = |name: &str| {
+            table.has_exactly(name, &[]).and_then(|_| table.optional_numbers(name, f64::is_finite, "is not a time"))
+        };
+        let mut spellings = HashMap::new();
         let (starts_s, ends_s, speakers) = (ends("start_s")?, ends("end_s")?, table.texts("speaker")?);
         let rows = table.texts("recording")?.into_iter().enumerate().map(|(row, name)| {
             let found = by_name.get(name).or_else(|| by_name.get(name.rsplit_once('.')?.0));
@@ -91,7 +106,8 @@ impl Recording {
             if span_s.is_empty() {
                 return Err(table.cell_error(row, "end_s", "is not after start_s"));
             }
-            Ok(Self { speaker: speakers[row].into(), span_s, ..(*found).clone() })
+            let speaker = *spellings.entry(speaker_key(speakers[row])).or_insert(speakers[row]);
+            Ok(Self { speaker: speaker.into(), span_s, ..(*found).clone() })
         });
         rows.collect()
     }
@@ -104,8 +120,8 @@ impl Recording {
         utterance.set_labels(Labels { turns: None, ..labels })
     }
 
-    fn textgrid(&self) -> Option<PathBuf> {
-        textgrid_at(&self.audio.with_extension(""))
+    pub(crate) fn textgrid(&self) -> Option<PathBuf> {
+        companion(&self.audio, &TEXTGRID_ENDINGS)
     }
 
     /// Analyses the audio, and attaches the sensors within the span. It is an error to have none.

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 #[allow(missing_docs)]
 pub enum Setting {
     AllSpeech,
+    Alphabet,
     Channel,
     Codebook,
     Cues,
@@ -25,6 +26,7 @@ impl Setting {
     pub fn name(self) -> &'static str {
         match self {
             Self::AllSpeech => "all_speech",
+            Self::Alphabet => "alphabet",
             Self::Channel => "channel",
             Self::Codebook => "codebook",
             Self::Cues => "cues",

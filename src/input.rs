@@ -1,10 +1,11 @@
 //! Whole input files, within a size limit, and their text.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 
 use crate::error::ensure;
 use crate::{Error, InFile, Result};
@@ -50,16 +51,12 @@ pub fn bytes(source: impl Read) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// Decodes UTF-8, or whatever a byte-order mark announces. Other bytes become U+FFFD.
-pub fn text(source: impl Read) -> Result<String> {
-    let mut decoder = DecodeReaderBytesBuilder::new();
-    decoder.encoding(Some(encoding_rs::UTF_8)).bom_override(true).strip_bom(true);
-    String::from_utf8(bytes(decoder.build(source))?).map_err(Error::invalid)
-}
-
-/// Whether text lost a character in decoding.
-pub fn is_garbled(text: &str) -> bool {
-    text.contains(char::REPLACEMENT_CHARACTER)
+/// Decodes what a byte-order mark announces, or else the encoding that the bytes look like.
+pub fn text(bytes: &[u8]) -> Cow<'_, str> {
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    // The detector is slow, and UTF-8 proves itself.
+    detector.feed(if str::from_utf8(bytes).is_ok() { &[] } else { bytes }, true);
+    detector.guess(None, Utf8Detection::Allow).decode(bytes).0
 }
 
 /// A user's text, cut and escaped to fit in a one-line message.

@@ -5,9 +5,12 @@ use std::sync::Arc;
 
 use crate::Flaw;
 use crate::error::{Error, Naming, Setting};
+use crate::input::listing;
 
 /// The remedy for a recording that cannot be decoded.
 pub(crate) const CONVERT: &str = "convert it with `ffmpeg -i IN OUT.wav`";
+/// The remedy for files that do not seem to belong together.
+const SAME_CLOCK: &str = "check that the files belong together and share one clock";
 
 /// A choice that was made for the user, or a flaw that was worked around.
 #[derive(Debug, Clone)]
@@ -40,8 +43,24 @@ pub enum Note {
     Untrustworthy { flaw: Flaw, percent: usize },
     /// Rows of a table were set aside, since their formants are out of order.
     CrossedFormants { rows: usize, first_line: usize },
-    /// Labels start well after the sound has ended.
-    LateLabels { last_s: f64, end_s: f64 },
+    /// A table's rows are this far apart, which is too far to join them.
+    SparseRows { step_s: f64 },
+    /// Labels lie outside the sound.
+    LabelsOutside { count: usize, end_s: f64 },
+    /// Much of the labelled time has no speech.
+    LabelsOffSpeech { percent: usize },
+    /// The sensors last much longer or shorter than the sound.
+    SensorsOfAnotherLength { sensors_s: f64, sound_s: f64 },
+    /// The sensors' movement follows the sound by this much.
+    SensorsOutOfStep { lag_s: f64 },
+    /// Samples that hold a stand-in number, or repeat a frozen one, were taken as dropped.
+    StandInSamples(usize),
+    /// A sensor hardly moves while the others do, and was left out.
+    StuckSensor(&'static str),
+    /// These files of a folder are neither inputs nor their companions.
+    PassedOver { names: Vec<String>, kind: &'static str },
+    /// The alphabet in which the labels were read, if any explains them.
+    Alphabet(Option<&'static str>),
     /// The phone table lacks these labels.
     UnknownPhones(BTreeSet<String>),
     /// A sensor file could not be read, and the job did not need it.
@@ -89,11 +108,51 @@ impl Note {
             Self::CrossedFormants { rows, first_line } => {
                 format!("set aside {rows} rows whose formants are out of order, the first on line {first_line}")
             }
-            Self::LateLabels { last_s, end_s } => {
-                format!("labels start as late as {last_s:.2} s, but the speech ends at {end_s:.2} s")
+            Self::SparseRows { step_s } => format!(
+                "its rows are {step_s:.3} s apart, too far to be joined, so nearly every frame is bridged; give a row at \
+                 least every 0.06 s with time_s in seconds, or pass {}",
+                naming(Setting::Tokens)
+            ),
+            Self::LabelsOutside { count, end_s } => {
+                format!(
+                    "{count} labels lie past the end of the sound, at {end_s:.2} s, or before its start, and get no rows; {SAME_CLOCK}"
+                )
+            }
+            Self::LabelsOffSpeech { percent } => {
+                format!("{percent} % of the labelled time has no speech; {SAME_CLOCK}")
+            }
+            Self::SensorsOfAnotherLength { sensors_s, sound_s } => {
+                format!("the sensors end at {sensors_s:.2} s, but the sound at {sound_s:.2} s; {SAME_CLOCK}")
+            }
+            Self::SensorsOutOfStep { lag_s } => {
+                let way = if *lag_s > 0.0 { "behind" } else { "ahead of" };
+                format!("the sensors seem to run {:.2} s {way} the sound; {SAME_CLOCK}", lag_s.abs())
+            }
+            Self::StandInSamples(count) => {
+                format!("took {count} sensor samples as dropped, since they hold a stand-in number or are frozen")
+            }
+            Self::StuckSensor(name) => {
+                format!("left out the sensor {name}, which is stuck: it hardly moves while the others do")
+            }
+            Self::PassedOver { names, kind } => {
+                format!(
+                    "passed over {} files that are not {kind}: {}",
+                    names.len(),
+                    listing(names.iter().map(String::as_str))
+                )
+            }
+            Self::Alphabet(Some(title)) => {
+                format!("labels were read as {title}; {} names another alphabet", naming(Setting::Alphabet))
+            }
+            Self::Alphabet(None) => {
+                format!(
+                    "no alphabet explains the labels, so they only mark intervals; {} can name one",
+                    naming(Setting::Alphabet)
+                )
             }
             Self::UnknownPhones(labels) => {
-                format!("ignored unknown phone labels, which {} can add: {labels:?}", naming(Setting::PhoneTable))
+                let labels = listing(labels.iter().map(String::as_str));
+                format!("ignored unknown phone labels, which {} can add: {labels}", naming(Setting::PhoneTable))
             }
             Self::SensorsIgnored(error) => format!("shown without sensors: {}", error.worded(naming)),
             Self::LabelsIgnored(error) => format!("done without its labels: {}", error.worded(naming)),

@@ -60,7 +60,7 @@ tuned! {
     // Passages and voices. These were chosen on the training speech, alone and joined in pairs.
 
     /// What a new passage costs, against the squared distances of the beats from their passages' means.
-    passage_price: f64 = 25.0;
+    passage_price: f64 = 18.0;
     /// What a change of speaker costs within running speech.
     voice_change_nats: f32 = 7.5;
     /// Two voices' log pitches are at least this far apart.
@@ -115,7 +115,7 @@ tuned! {
     /// Smoothing and the other cues pull a shape off its formants, so running speech holds them more tightly.
     running_variance_share: [f32; 4] = [0.35, 0.55, 0.3, 1.0];
     /// More tightly still against a predictor. This was set by the example recording's formant residual.
-    rivalled_variance_share: [f32; 4] = [0.055, 0.25, 0.17, 1.0];
+    rivalled_variance_share: [f32; 4] = [0.037, 0.23, 0.17, 1.0];
     /// A formant that misses by more than this share is likely another formant, or a nasal pole.
     wrong_formant: f32 = 0.25;
     /// Trusting the formants scales their tolerances by this, and the weight of the predictors, their main rivals.
@@ -171,7 +171,7 @@ tuned! {
     /// A gesture that is less probable than this gets no support.
     least_probability: f32 = 0.02;
     /// A missed closure misleads more than a needless one, so a peak in its probability gets these odds.
-    peak_odds: f32 = 1.4;
+    peak_odds: f32 = 2.0;
     /// Away from the peak it gets these, which keeps it out of the vowels beside it.
     flank_odds: f32 = 0.1;
     /// The training speech has more closures at the tip than most languages do. This favours the lips.
@@ -179,7 +179,7 @@ tuned! {
     /// And this the dorsum.
     dorsum_odds: f32 = 1.3;
     /// The odds for a fricative's channel.
-    narrow_odds: f32 = 2.0;
+    narrow_odds: f32 = 1.7;
     /// The share of their weight that formants lose in a consonant.
     constricted_discount: f32 = 1.0;
     /// The share that they lose in a nasal, since the model has no nose.
@@ -206,7 +206,7 @@ tuned! {
     /// A few candidates stand for a whole mode only roughly, so their misfit counts for this share.
     candidate_weight: f32 = 0.02;
     /// The same for their formants, by which they were chosen.
-    candidate_formant_weight: f32 = 0.1;
+    candidate_formant_weight: f32 = 0.25;
     /// The same for the movement from one to the next.
     movement_weight: f32 = 0.03;
 
@@ -223,7 +223,7 @@ tuned! {
     /// An open place is at least this wide.
     open_mm: f32 = 2.1;
     /// How far it strays below that.
-    open_sd_mm: f32 = 0.3;
+    open_sd_mm: f32 = 0.2;
     /// How fast a gap opens after a closure.
     opening_mm_s: f32 = 220.0;
     /// An apex that no gesture needs goes no further forward than this.

@@ -12,7 +12,16 @@ from speech_files import read_audio, write_audio, write_phones, write_table
 from variety import Surroundings, levels_db, other_voice
 
 # How many copies are made of each kind of speech. The first keeps its voice.
-COPIES = {"learners": 3, "words": 4, "lessons": 3, "prompts": 2, "synthetic": 2, "nonsense": 4, "vowels": 3, "measured": 12}
+COPIES = {
+    "learners": 3,
+    "words": 4,
+    "lessons": 3,
+    "prompts": 2,
+    "synthetic": 2,
+    "nonsense": 4,
+    "vowels": 3,
+    "measured": 12,
+}
 # These kinds have few voices, so their copies get a new pitch too.
 FEW_VOICES = ("measured", "prompts", "synthetic", "nonsense")
 
@@ -31,7 +40,9 @@ def copy_one(speech: Speech, sounds: Sounds, talkers: list[Path], folder: Path, 
         rng = speech.rng((name.as_posix(), copy))
         voice = other_voice(samples, rng, kind in FEW_VOICES) if copy else samples
         level_db, talker = levels_db(voice), speech.audio(talkers[rng.integers(len(talkers))])
-        altered, _ = Surroundings(sounds, partial(read_audio, talker)).disturb(voice, level_db > level_db.max() - 35, rng)
+        altered, _ = Surroundings(sounds, partial(read_audio, talker)).disturb(
+            voice, level_db > level_db.max() - 35, rng
+        )
         write_audio(folder / f"{name}.{copy}.wav", altered)
         rows = table.assign(time_s=table.time_s * len(altered) / len(samples))
         write_table(folder / f"{name}.{copy}.constrictions.csv", rows)

@@ -12,8 +12,12 @@ from speech import Speech, once
 STEPS = 30_000
 
 
+def scenes_of(speech: Speech) -> Path:
+    return once(speech.work / "scenes", lambda folder: write_scenes(speech, folder))
+
+
 def fit(artinv: Path, speech: Speech) -> Path:
-    scenes, detector = once(speech.work / "scenes", lambda folder: write_scenes(speech, folder)), speech.work / "detector.bin"
+    scenes, detector = scenes_of(speech), speech.work / "detector.bin"
     if not detector.exists():
         run(artinv, "train", "detector", scenes / "fitted", "--steps", STEPS, "--seed", speech.seed, "-o", detector)
     return detector
@@ -21,7 +25,7 @@ def fit(artinv: Path, speech: Speech) -> Path:
 
 def report(artinv: Path, speech: Speech) -> None:
     """Of the detector that is built into `artinv`. A scene in which it finds no speech has no table."""
-    scenes, tables = speech.work / "scenes/left-out", speech.work / "detected"
+    scenes, tables = scenes_of(speech) / "left-out", speech.work / "detected"
     shutil.rmtree(tables, ignore_errors=True)
     subprocess.run([artinv, "formants", scenes, "-o", tables], check=False, capture_output=True)
     frames = []
@@ -36,4 +40,6 @@ def report(artinv: Path, speech: Speech) -> None:
         "unfamiliar speech": spoken[spoken.unfamiliar == 1],
         "pauses and other sounds": every[every.speech == 0],
     }
-    print(pd.Series({name: 100 * part.found.mean() for name, part in parts.items()}, name="taken for speech, %").round(1))
+    print(
+        pd.Series({name: 100 * part.found.mean() for name, part in parts.items()}, name="taken for speech, %").round(1)
+    )

@@ -139,7 +139,10 @@ def report(chains: list[Chain]) -> None:
                 movement.append(
                     {"data": "vowel tokens", "cues": cues} | token_scores(chain, path, {"searches": searches})
                 )
-    table, figures = pd.DataFrame(movement), ["r", "rmse_mm", "amplitude", "speed_ratio", "band_90_coverage_percent", "stated_sd_mm"]
+    table, figures = (
+        pd.DataFrame(movement),
+        ["r", "rmse_mm", "amplitude", "speed_ratio", "band_90_coverage_percent", "stated_sd_mm"],
+    )
     print(table.pivot(index=["data", "cues"], columns="speaker", values="r").round(2).to_string(na_rep=""))
     print(table.groupby(["data", "cues"])[figures].mean().round(3).to_string())
     print(pd.DataFrame(closures).groupby(["data", "cues"])[CLOSURES].mean().round(1).to_string())

@@ -39,6 +39,7 @@ def wandering(count: int, scale_s: float, rng: np.random.Generator) -> Array:
 
 def source(count: int, rng: np.random.Generator, kind: str) -> Array:
     """At unit power and with a flat spectrum."""
+    samples: Array
     if kind == "whisper":
         samples = rng.standard_normal(count)
     elif kind == "creak":

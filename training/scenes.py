@@ -16,6 +16,8 @@ from speech_files import RATE_HZ, Array, read_audio, write_audio, write_table
 from variety import HOP, Surroundings, levels_db, other_voice
 
 SCENES, SCENE_S = 22_000, 10
+# So many more are a series of short vowels and other sounds, as the stimuli of an experiment are.
+SERIES = 3_500
 # This share of the scenes has a single short event, as a file of one word or one beep does.
 SHORT_SHARE = 0.7
 # One in this many of the voices and of the recorded sounds is kept for scoring.
@@ -82,6 +84,30 @@ class Stage:
         hops = int(100 * between(rng, 0.12, 3 if is_short else 7))
         return self.sounds.draw(hops * HOP, rng), np.zeros(hops), False
 
+    def stimulus(self, rng: np.random.Generator, voice_share: float) -> tuple[Array, Array, bool]:
+        hops = int(100 * between(rng, 0.15, 1.0))
+        if rng.random() >= voice_share:
+            return self.sounds.draw(hops * HOP, rng), np.zeros(hops), False
+        samples, truth, is_unfamiliar = self.voice(rng, 1)
+        return samples[: len(truth[:hops]) * HOP] / samples.std(), truth[:hops], is_unfamiliar
+
+    def series(self, rng: np.random.Generator) -> tuple[Array, pd.DataFrame]:
+        parts: list[Array] = []
+        truths: list[Array] = []
+        unfamiliar: list[float] = []
+        voice_share, pause = rng.choice([0, 0.5, 1, 1]), int(rng.choice([0, 1, 1, 1]) * 100 * between(rng, 0.08, 0.8))
+        while sum(map(len, truths)) < 300:
+            samples, truth, is_unfamiliar = self.stimulus(rng, voice_share)
+            parts += [samples, np.zeros(pause * HOP)]
+            truths += [truth, np.full(pause, 0 if pause > 25 else np.nan)]
+            unfamiliar += [float(is_unfamiliar)] * (len(truth) + pause)
+        samples, truth = np.concatenate(parts).astype(np.float32), np.concatenate(truths)
+        if rng.random() < 0.5:
+            return self.recorded(samples, truth, unfamiliar, rng)
+        clean = pd.DataFrame(0.0, range(len(truth)), list(FLAWS)).assign(unfamiliar=unfamiliar)
+        clean.loc[truth != 1] = np.nan
+        return samples, clean.assign(speech=truth)
+
     def scene(self, rng: np.random.Generator) -> tuple[Array, pd.DataFrame]:
         parts: list[Array] = []
         truths: list[Array] = []
@@ -101,6 +127,11 @@ class Stage:
             hops = min(len(truth), int(100 * between(rng, 0.2, 2.5)))
             first = int(rng.integers(len(truth) - hops + 1))
             samples, truth = samples[first * HOP :][: hops * HOP], truth[first : first + hops]
+        return self.recorded(samples, truth, unfamiliar, rng)
+
+    def recorded(
+        self, samples: Array, truth: Array, unfamiliar: list[float], rng: np.random.Generator
+    ) -> tuple[Array, pd.DataFrame]:
         surroundings = Surroundings(self.sounds, lambda: read_audio(self.speech.audio(self.name(rng))), harshness=1.6)
         samples, table = surroundings.disturb(samples, truth == 1, rng)
         table["unfamiliar"] = unfamiliar[: len(table)]
@@ -110,8 +141,8 @@ class Stage:
         return samples, table[list(FLAWS)].assign(speech=np.where(unsure, np.nan, truth))
 
 
-def write_scene(stage: Stage, folder: Path, number: int) -> None:
-    samples, table = stage.scene(stage.speech.rng((folder.name, number)))
+def write_scene(stage: Stage, folder: Path, scenes: int, number: int) -> None:
+    samples, table = (stage.scene if number < scenes else stage.series)(stage.speech.rng((folder.name, number)))
     if samples.any():
         write_audio(folder / f"{number:05}.wav", samples)
         write_table(folder / f"{number:05}.csv", table.assign(time_s=table.index * HOP / RATE_HZ))
@@ -120,6 +151,6 @@ def write_scene(stage: Stage, folder: Path, number: int) -> None:
 def write_scenes(speech: Speech, folder: Path) -> None:
     """Under `fitted` and `left-out`: `<n>.wav`, and `<n>.csv` with a row for each 10 ms."""
     with ProcessPoolExecutor() as pool:
-        for part, count in (("fitted", SCENES), ("left-out", SCENES // ONE_IN)):
-            write = partial(write_scene, Stage(speech, part == "left-out"), folder / part)
-            list(pool.map(write, range(count), chunksize=100))
+        for part, one_in in (("fitted", 1), ("left-out", ONE_IN)):
+            write = partial(write_scene, Stage(speech, part == "left-out"), folder / part, SCENES // one_in)
+            list(pool.map(write, range((SCENES + SERIES) // one_in), chunksize=100))

@@ -12,7 +12,13 @@ from speech_files import RATE_HZ, Array, is_audio, read_audio, write_audio
 
 SHARE = Path("/usr/share")
 RECORDED = {
-    "music": ("asterisk/moh/*", "games/singularity/music/**/*", "hyperrogue/music/*", "games/xmoto/Textures/Musics/*", "games/neverball/bgm/*"),
+    "music": (
+        "asterisk/moh/*",
+        "games/singularity/music/**/*",
+        "hyperrogue/music/*",
+        "games/xmoto/Textures/Musics/*",
+        "games/neverball/bgm/*",
+    ),
     "effects": (
         *("games/lincity-ng/sounds/*", "sonic-pi/samples/*", "sounds/Oxygen*", "tuxpaint/stamps/animals/**/*"),
         *("tuxpaint/stamps/household/**/*", "tuxpaint/stamps/hobbies/**/*", "tuxpaint/stamps/vehicles/**/*"),

@@ -66,11 +66,15 @@ class Surroundings:
     talk: Callable[[], Array]
     harshness: float = 1.0
 
-    def disturb(self, samples: Array, spoken: NDArray[np.bool_], rng: np.random.Generator) -> tuple[Array, pd.DataFrame]:
+    def disturb(
+        self, samples: Array, spoken: NDArray[np.bool_], rng: np.random.Generator
+    ) -> tuple[Array, pd.DataFrame]:
         """The sound as recorded there, and how bad each flaw is in each hop. `spoken` marks the hops with speech."""
         count, table = len(samples), pd.DataFrame(0.0, range(len(spoken)), ["reverberation", "clipping", "talker"])
         own = hop_power(sosfilt(FORMANT_BAND, samples))
-        nearby = np.maximum(uniform_filter1d(own * spoken, 80), 1e-14) / np.maximum(uniform_filter1d(1.0 * spoken, 80), 0.01)
+        nearby = np.maximum(uniform_filter1d(own * spoken, 80), 1e-14) / np.maximum(
+            uniform_filter1d(1.0 * spoken, 80), 0.01
+        )
         scale = float(np.sqrt(hop_power(samples)[spoken].mean())) if spoken.any() else float(samples.std())
 
         def at(low_db: float, high_db: float, sound: Array) -> Array:
@@ -80,7 +84,11 @@ class Surroundings:
             return bool(rng.random() < share * self.harshness)
 
         if rng.random() < 0.45:
-            decay_s, direct_db = (rng.uniform(0.4, 1.3), rng.uniform(-4, 10)) if happens(0.15) else (rng.uniform(0.08, 0.6), rng.uniform(2, 20))
+            decay_s, direct_db = (
+                (rng.uniform(0.4, 1.3), rng.uniform(-4, 10))
+                if happens(0.15)
+                else (rng.uniform(0.08, 0.6), rng.uniform(2, 20))
+            )
             times_s = np.arange(int(decay_s * RATE_HZ)) / RATE_HZ
             tail = rng.normal(size=len(times_s)) * 10 ** (-3 * times_s / decay_s) * (times_s > 0.002)
             tail *= 10 ** (-direct_db / 20) / np.linalg.norm(tail)

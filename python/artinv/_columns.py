@@ -59,7 +59,7 @@ class Columns(Mapping[str, NDArray[Any]]):
         return f"<artinv.{type(self).__name__}, {self.rows} rows: {', '.join(self)}>"
 
 
-def joined(parts: Sequence[tuple[str, str, Columns]], failures: Sequence[Exception]) -> Columns:
+def joined(parts: Sequence[tuple[str, str, Columns]], failures: Sequence[Exception], notes: list[str]) -> Columns:
     """One table from each file's name, speaker and columns. A column that a file lacks is empty in its rows."""
     counts = [table.rows for _, _, table in parts]
     columns = {name: np.repeat([part[at] for part in parts], counts) for at, name in enumerate(["file", "speaker"])}
@@ -73,4 +73,4 @@ def joined(parts: Sequence[tuple[str, str, Columns]], failures: Sequence[Excepti
             columns[name] = np.where(whole == "", columns[name], np.where(within, numbered, whole))
         else:
             columns[f"input_{name}" if name in columns else name] = whole
-    return Columns(columns, [f"{file}: {note}" for file, _, table in parts for note in table.notes], failures)
+    return Columns(columns, notes + [f"{file}: {note}" for file, _, table in parts for note in table.notes], failures)

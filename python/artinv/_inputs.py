@@ -37,6 +37,7 @@ class Options:
     speaker_by: str | None = None
     cues: str | None = None
     trust_formants: bool = False
+    alphabet: str | None = None
     phone_table: str | None = None
     spectral_cue: str | None = None
     step_s: float | None = None

@@ -25,7 +25,7 @@ def _tabulate(
     """The table, and its source if there was only one."""
     corpus = corpus_paths(speech, sample_rate)
     sources = corpus or [speech_source(cast(Input, speech), sample_rate)]
-    tables, failures = _native.tabulate(sources, codebook._native if codebook else None, options, threads)
+    tables, failures, passed_over = _native.tabulate(sources, codebook._native if codebook else None, options, threads)
     if not tables:
         raise failures[0]
     if corpus is None:
@@ -37,7 +37,7 @@ def _tabulate(
     for name, speaker, columns, notes in sorted(tables, key=lambda table: Path(table[0])):
         file = Path(name).as_posix()
         parts.append((file, Path(speaker or file).as_posix(), Columns(columns, notes)))
-    return joined(parts, failures), None
+    return joined(parts, failures, passed_over), None
 
 
 def invert(
@@ -51,6 +51,7 @@ def invert(
     speaker_by: str | None = None,
     cues: str | Iterable[str] | None = None,
     trust_formants: bool = False,
+    alphabet: str | None = None,
     phone_table: FilePath | None = None,
     spectral_cue: FilePath | None = None,
     channel: int | None = None,
@@ -80,6 +81,7 @@ def invert(
         speaker_by=speaker_by,
         cues=cues if cues is None or isinstance(cues, str) else ",".join(cues),
         trust_formants=trust_formants,
+        alphabet=alphabet,
         phone_table=absolute(phone_table),
         spectral_cue=absolute(spectral_cue),
         step_s=step_s,
@@ -106,7 +108,9 @@ def formants(
 ) -> Columns:
     """Tracks formants, pitch and level in a file, a folder or a list of files, or in samples with their rate."""
     points = None if per_interval is None else list(per_interval)
-    options = Options(channel, ceiling_hz, all_speech, textgrid=absolute(textgrid), tier=tier, step_s=step_s, per_interval=points)
+    options = Options(
+        channel, ceiling_hz, all_speech, textgrid=absolute(textgrid), tier=tier, step_s=step_s, per_interval=points
+    )
     return _tabulate(speech, sample_rate, None, options, threads)[0]
 
 

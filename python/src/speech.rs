@@ -81,6 +81,7 @@ pub struct Options {
     speaker_by: Option<String>,
     cues: Option<String>,
     trust_formants: bool,
+    alphabet: Option<String>,
     phone_table: Option<PathBuf>,
     spectral_cue: Option<PathBuf>,
     step_s: Option<f64>,
@@ -103,6 +104,7 @@ impl Options {
             speaker_by: self.speaker_by.as_deref().map(str::parse).transpose()?,
             cues: self.cues.as_deref().map(str::parse).transpose()?.unwrap_or_default(),
             trust_formants: self.trust_formants,
+            alphabet: self.alphabet.as_deref().map(str::parse).transpose()?,
             phone_table: self.phone_table,
             spectral_cue: self.spectral_cue,
             step_s: self.step_s,
@@ -120,7 +122,7 @@ type Done<T> = (PathBuf, Option<PathBuf>, T, Vec<String>);
 
 type Tables<'py> = Vec<Done<Bound<'py, PyDict>>>;
 
-/// Each input's table: its inversion or, without a codebook, its formants. Then the failures.
+/// Each input's table: its inversion or, without a codebook, its formants. Then the failures, and the notes on folders.
 #[pyfunction]
 pub fn tabulate<'py>(
     py: Python<'py>,
@@ -128,9 +130,12 @@ pub fn tabulate<'py>(
     codebook: Option<&Codebook>,
     options: Options,
     threads: Option<usize>,
-) -> PyResult<(Tables<'py>, Vec<PyErr>)> {
-    let (tables, errors) = detached(py, threads, || {
+) -> PyResult<(Tables<'py>, Vec<PyErr>, Vec<String>)> {
+    let (tables, errors, passed_over) = detached(py, threads, || {
         let engine = options.engine(codebook)?;
+        let given = paths(&sources);
+        let passed_over: Vec<String> =
+            engine.passed_over(&given).iter().map(|(folder, note)| format!("{}: {note}", folder.display())).collect();
         let (mut inputs, mut errors) = inputs(&engine, sources)?;
         engine.share_speakers(&mut inputs, || ());
         let speakers = engine.by_speaker(&inputs, "".as_ref(), &mut errors);
@@ -144,11 +149,11 @@ pub fn tabulate<'py>(
         let tables: Vec<_> = named.collect::<Vec<_>>().into_par_iter().map(table).collect();
         let tables: Vec<_> =
             tables.into_iter().filter_map(|table| table.map_err(|error| errors.push(error)).ok()).collect();
-        Ok((tables, errors))
+        Ok((tables, errors, passed_over))
     })?;
     let tables =
         tables.into_iter().map(|(name, speaker, columns, notes)| Ok((name, speaker, to_dict(py, &columns)?, notes)));
-    Ok((tables.collect::<PyResult<_>>()?, errors.iter().map(exception).collect()))
+    Ok((tables.collect::<PyResult<_>>()?, errors.iter().map(exception).collect(), passed_over))
 }
 
 #[pyfunction]

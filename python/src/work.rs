@@ -9,7 +9,7 @@ use numpy::PyArray1;
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::ThreadPool;
 
 /// The most that the command line's `--threads` takes.
 const MAX_THREADS: usize = 1024;
@@ -26,7 +26,7 @@ fn pool(threads: Option<usize>) -> PyResult<Arc<ThreadPool>> {
     if let Some(pool) = pools.get(&key) {
         return Ok(pool.clone());
     }
-    let built = ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build();
+    let built = artinv::threads::pool(threads);
     let pool = built.map_err(|error| PyRuntimeError::new_err(format!("{error}; ask for fewer threads")))?;
     Ok(pools.entry(key).or_insert(Arc::new(pool)).clone())
 }
@@ -44,7 +44,7 @@ pub fn detached<T: Send>(
 /// A setting as its keyword.
 pub fn keyword(setting: Setting) -> String {
     match setting {
-        Setting::Tokens | Setting::Force => format!("`{}=True`", setting.name()),
+        Setting::AllSpeech | Setting::Tokens | Setting::Force => format!("`{}=True`", setting.name()),
         _ => format!("`{}=`", setting.name()),
     }
 }

@@ -120,7 +120,7 @@ pub(crate) fn analyse(stream: &mut Stream, settings: &Settings, turns: Option<&S
 }
 
 /// The speech detector's input for the rest of a stream.
-#[cfg(feature = "tuning")]
+#[cfg(all(feature = "tuning", feature = "cli"))]
 pub(crate) fn detector_features(stream: &mut Stream) -> Result<Vec<detector::Features>> {
     let features = |piece: Piece| {
         let all = vectorised!(simd => {

@@ -10,11 +10,12 @@ use symphonia::core::codecs::audio::{AudioDecoder, AudioDecoderOptions, well_kno
 use symphonia::core::common::Tier;
 use symphonia::core::errors::Error as DecodeError;
 use symphonia::core::formats::probe::{Hint, Probe};
-use symphonia::core::formats::well_known::{FORMAT_ID_ADTS, FORMAT_ID_ISOMP4};
+use symphonia::core::formats::well_known::{FORMAT_ID_ADTS, FORMAT_ID_CAF, FORMAT_ID_ISOMP4, FORMAT_ID_MKV};
 use symphonia::core::formats::{FormatReader, Track, TrackType};
 use symphonia::core::io::{MediaSource, MediaSourceStream, ReadOnlySource};
 
 use super::containers::BlockReader;
+use super::opus::Opus;
 use super::priming::{self, Extent};
 use super::source::{BLOCK_FRAMES, Shape, Source};
 use crate::error::ensure;
@@ -45,7 +46,9 @@ fn explain(error: DecodeError) -> Error {
         DecodeError::IoError(error) if error.kind() != ErrorKind::UnexpectedEof => return error.into(),
         DecodeError::IoError(_) => "the file ends before its sound begins; copy or export it again".to_owned(),
         DecodeError::Unsupported(what) if what.contains("probe") => {
-            format!("not audio in a known format (WAV, FLAC, AIFF, MP3, Ogg, M4A or SPHERE); if it plays, {CONVERT}")
+            format!(
+                "not audio in a known format (WAV, FLAC, AIFF, MP3, Ogg, M4A, WebM or SPHERE); if it plays, {CONVERT}"
+            )
         }
         DecodeError::Unsupported(what) if what.contains("missing") => {
             format!("the file is incomplete ({what}); copy or export it again")
@@ -53,6 +56,10 @@ fn explain(error: DecodeError) -> Error {
         DecodeError::Unsupported(what) => format!("this kind of audio cannot be read ({what}); {CONVERT}"),
         damage => format!("the audio is damaged ({damage}); export it again, or {CONVERT}"),
     })
+}
+
+fn tick_s(track: &Track) -> f64 {
+    track.time_base.map_or(0.0, |base| f64::from(base.numer.get()) / f64::from(base.denom.get()))
 }
 
 /// The first sound track of a file.
@@ -73,6 +80,9 @@ pub struct DecodedFile {
     gap_frames: u64,
     /// Where the next packet should start, in the track's ticks.
     next_tick: Option<i64>,
+    /// When another track's first packet starts, if that came before the sound's.
+    picture_s: Option<f64>,
+    /// How many have been given, not counting the lead.
     frames: u64,
     damaged_frames: u64,
     /// Why reading stopped before the end.
@@ -95,35 +105,49 @@ impl DecodedFile {
             guarded(|| PROBE.probe(&Hint::new(), stream, Default::default(), Default::default())).map_err(explain)?;
         let no_sound = || Error::invalid(format!("no sound track that can be read; if it plays, {CONVERT}"));
         let track = reader.first_track_known_codec(TrackType::Audio).ok_or_else(no_sound)?.clone();
-        let parameters = track.codec_params.as_ref().and_then(|parameters| parameters.audio()).ok_or_else(no_sound)?;
-        ensure!(parameters.codec != codec::CODEC_ID_OPUS, "Opus audio cannot be read; {CONVERT}");
-        let stated_shape = parameters.sample_rate.zip(parameters.channels.as_ref());
-        let stated_shape = stated_shape.map(|(rate_hz, channels)| Shape::new(rate_hz, channels.count())).transpose()?;
-        let format = reader.format_info().format;
+        let mut parameters =
+            track.codec_params.as_ref().and_then(|parameters| parameters.audio()).ok_or_else(no_sound)?.clone();
+        let (format, is_opus) = (reader.format_info().format, parameters.codec == codec::CODEC_ID_OPUS);
+        // CAF states the coded width of these, where their decoder expects the decoded one.
+        if [codec::CODEC_ID_PCM_ALAW, codec::CODEC_ID_PCM_MULAW].contains(&parameters.codec) {
+            (parameters.bits_per_sample, parameters.bits_per_coded_sample) = (None, None);
+        }
         // Without an encoder's tag, the length of an MPEG stream is guessed from its bit rate.
         let is_mpeg = [codec::CODEC_ID_MP1, codec::CODEC_ID_MP2, codec::CODEC_ID_MP3].contains(&parameters.codec);
-        let is_estimate = format == FORMAT_ID_ADTS || (is_mpeg && track.delay.is_none());
+        let is_estimate = format == FORMAT_ID_ADTS || (is_mpeg && track.delay.is_none() && format != FORMAT_ID_ISOMP4);
         // Trimming to a guessed length would cut off sound.
         let options = AudioDecoderOptions::default().gapless(!is_estimate);
         let codecs = symphonia::default::get_codecs();
-        let decoder = guarded(|| codecs.make_audio_decoder(parameters, &options)).map_err(explain)?;
-        let decoded = decoder.last_decoded();
-        // The decoder knows best, but MP3's knows nothing until its first packet.
-        let shape =
-            Shape::new(decoded.spec().rate(), decoded.num_planes()).or_else(|error| stated_shape.ok_or(error))?;
+        let make = || if is_opus { Opus::boxed(&parameters) } else { codecs.make_audio_decoder(&parameters, &options) };
+        let decoder = guarded(make).map_err(explain)?;
+        // The decoder knows best, but MP3's knows nothing until its first packet, and in MP4 nor does the track.
+        let stated_hz =
+            parameters.sample_rate.filter(|hz| *hz > 0 || !is_mpeg).or(track.time_base.map(|base| base.denom.get()));
+        let shape = match decoder.last_decoded() {
+            decoded if decoded.spec().rate() > 0 && decoded.num_planes() > 0 => {
+                Shape::new(decoded.spec().rate(), decoded.num_planes())
+            }
+            _ => Shape::new(
+                stated_hz.unwrap_or(0),
+                parameters.channels.as_ref().map_or(1, |channels| channels.count().max(1)),
+            ),
+        }?;
 
-        let is_aac = parameters.codec == codec::CODEC_ID_AAC;
-        let extent = is_aac.then(|| {
-            let edit = || (format == FORMAT_ID_ISOMP4).then(|| priming::from_edit_list(path, shape.rate_hz))?;
-            let delay = track.delay.map(|frames| Extent { skipped_frames: frames.into(), frames: None });
-            priming::from_tag(reader.as_mut()).or_else(edit).or(delay)
+        let edit = (format == FORMAT_ID_ISOMP4).then(|| priming::from_edit_list(path, shape.rate_hz)).flatten();
+        let is_primed = parameters.codec == codec::CODEC_ID_AAC
+            || (format == FORMAT_ID_ISOMP4 && is_mpeg)
+            || (is_opus && format != FORMAT_ID_MKV);
+        let extent = is_primed.then(|| {
+            let delay = track.delay.map(|frames| Extent { skipped_frames: frames.into(), ..Extent::default() });
+            priming::from_tag(reader.as_mut()).or(edit).or(delay)
         });
         let delay_unknown = is_estimate || matches!(extent, Some(None));
-        let extent = extent.flatten().unwrap_or_default();
+        let extent =
+            Extent { lead_frames: edit.map_or(0, |edit| edit.lead_frames), ..extent.flatten().unwrap_or_default() };
         let counted = track.num_frames.filter(|&frames| frames > 0 && !is_estimate);
         let stated_frames = extent.frames.or(counted.map(|frames| frames.saturating_sub(extent.skipped_frames)));
         if !BlockReader::is(reader.as_ref()) {
-            shape.check_length(stated_frames.unwrap_or(0))?;
+            shape.check_length(stated_frames.unwrap_or(0).saturating_add(extent.lead_frames))?;
         }
 
         let mut file = Self {
@@ -137,7 +161,8 @@ impl DecodedFile {
             stated_frames,
             block: Vec::new(),
             block_waits: false,
-            silence: vec![Vec::new(); shape.channels],
+            silence: Vec::new(),
+            picture_s: None,
             gap_frames: 0,
             next_tick: None,
             frames: 0,
@@ -184,8 +209,20 @@ impl DecodedFile {
     fn decode_packet(&mut self) -> Result<bool, DecodeError> {
         let (mut damage, mut empty_packets) = (None, 0);
         while let Some(packet) = self.reader.next_packet()? {
+            let start_s = |track: &Track| packet.pts.get() as f64 * tick_s(track);
             if packet.track_id != self.track.id {
+                let other = self.reader.tracks().iter().find(|track| track.id == packet.track_id);
+                self.picture_s = self.picture_s.or(other.map(start_s));
                 continue;
+            }
+            // Matroska has no edit list. Its packets' own times hold the encoder's delay and the picture's lead.
+            if self.reader.format_info().format == FORMAT_ID_MKV && self.block.is_empty() && self.next_tick.is_none() {
+                let own_s = start_s(&self.track);
+                let lead_s = self.picture_s.map_or(own_s.min(0.0), |picture_s| own_s - picture_s.max(0.0));
+                let frames = (lead_s.abs() * f64::from(self.shape.rate_hz)).round() as u64;
+                (self.extent.skipped_frames, self.extent.lead_frames) =
+                    if lead_s < 0.0 { (frames, 0) } else { (0, frames) };
+                self.delay_unknown &= own_s >= 0.0;
             }
             let expected_tick = *self.next_tick.get_or_insert(packet.pts.get());
             let decoded = match self.decoder.decode(&packet) {
@@ -195,6 +232,9 @@ impl DecodedFile {
                 }
                 outcome => outcome?,
             };
+            if self.block.is_empty() {
+                self.shape = Shape::new(decoded.spec().rate(), decoded.num_planes()).unwrap_or(self.shape);
+            }
             if decoded.spec().rate() != self.shape.rate_hz || decoded.num_planes() != self.shape.channels {
                 return Err(DecodeError::Unsupported("the sample rate or the channels change"));
             }
@@ -208,8 +248,7 @@ impl DecodedFile {
                 continue;
             }
             decoded.copy_to_vecs_planar(&mut self.block);
-            let tick_s =
-                self.track.time_base.map_or(0.0, |base| f64::from(base.numer.get()) / f64::from(base.denom.get()));
+            let tick_s = tick_s(&self.track);
             let decoded_ticks = (self.shape.seconds(self.block[0].len() as u64) / tick_s) as i64;
             self.next_tick = Some(packet.pts.get().saturating_add(decoded_ticks.max(packet.block_dur().get() as i64)));
             let gap_s = packet.pts.get().saturating_sub(expected_tick) as f64 * tick_s;
@@ -235,6 +274,14 @@ impl Source for DecodedFile {
     }
 
     fn next_block(&mut self) -> Result<Option<&[Vec<f32>]>> {
+        self.silence.resize(self.shape.channels, Vec::new());
+        if self.extent.lead_frames > 0 {
+            self.shape.check_length(self.extent.lead_frames)?;
+            let frames = self.extent.lead_frames.min(BLOCK_FRAMES as u64);
+            self.extent.lead_frames -= frames;
+            self.silence.iter_mut().for_each(|samples| samples.resize(frames as usize, 0.0));
+            return Ok(Some(&self.silence));
+        }
         if !self.block_waits && !self.decode_block()? {
             return Ok(None);
         }
@@ -257,9 +304,13 @@ impl Source for DecodedFile {
     fn notes(&self) -> Vec<Note> {
         let (read_s, stated_s) =
             (self.shape.seconds(self.frames), self.stated_frames.map(|frames| self.shape.seconds(frames)));
+        // Some writers of CAF count the last packet as a whole one.
+        let is_caf = self.reader.format_info().format == FORMAT_ID_CAF;
+        let last_packet = self.decoder.codec_params().max_frames_per_packet.filter(|_| is_caf).unwrap_or(0);
+        let slack_s = TIME_TOLERANCE_S + self.shape.seconds(last_packet);
         let length = match (stated_s, &self.failure) {
             (_, Some(DecodeError::ResetRequired | DecodeError::Unsupported(_))) => Some(Note::Chained { read_s }),
-            (Some(whole_s), _) if read_s < whole_s - TIME_TOLERANCE_S => Some(Note::Truncated { read_s, stated_s }),
+            (Some(whole_s), _) if read_s < whole_s - slack_s => Some(Note::Truncated { read_s, stated_s }),
             (Some(stated_s), _) if read_s > stated_s + TIME_TOLERANCE_S && BlockReader::is(self.reader.as_ref()) => {
                 Some(Note::LongerThanStated { read_s, stated_s })
             }

@@ -5,6 +5,7 @@
 mod channel;
 mod containers;
 mod decode;
+mod opus;
 mod priming;
 mod resample;
 mod source;
@@ -13,6 +14,7 @@ mod stream;
 use std::io::Cursor;
 use std::path::Path;
 
+use crate::companions::has_ending;
 use crate::error::ensure;
 use crate::{Error, Result};
 pub use stream::{Info, Stream};
@@ -28,15 +30,17 @@ pub const MAX_CHANNELS: usize = 64;
 /// The longest recording accepted.
 pub const MAX_DURATION_H: u64 = 12;
 
-/// Opus and WMA cannot be decoded, but are listed so that a folder's recordings are never passed over in silence.
-const EXTENSIONS: [&str; 23] = [
+/// WMA cannot be decoded, but is listed so that it fails with a remedy.
+pub(crate) const SOUND_ENDINGS: [&str; 23] = [
     "wav", "wave", "bwf", "rf64", "flac", "aif", "aiff", "aifc", "mp3", "mp2", "ogg", "oga", "m4a", "mp4", "aac",
     "caf", "mka", "sph", "nist", "wv1", "wv2", "opus", "wma",
 ];
+/// What phones and browsers film in, besides MP4.
+pub(crate) const FILM_ENDINGS: [&str; 5] = ["webm", "mov", "mkv", "m4v", "3gp"];
 
-/// Whether a file name has the extension of an audio format, in any letter case.
+/// Whether a file name has the extension of a format with sound, in any letter case.
 pub fn is_audio_name(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+    has_ending(path, &SOUND_ENDINGS) || has_ending(path, &FILM_ENDINGS)
 }
 
 /// A 16-bit mono WAV file. Samples beyond ±1 are clipped.

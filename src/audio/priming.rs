@@ -1,4 +1,5 @@
-//! The samples that an AAC encoder adds before and after a recording, which symphonia leaves in.
+//! The samples that an encoder adds before and after a recording, which symphonia leaves in, and the wait before a
+//! film's sound starts, which it leaves out.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -15,6 +16,8 @@ const MAX_BOXES: usize = 1000;
 pub struct Extent {
     pub skipped_frames: u64,
     pub frames: Option<u64>,
+    /// How long the picture runs before it.
+    pub lead_frames: u64,
 }
 
 /// From Apple's `iTunSMPB` tag: hexadecimal words, of which the second is the priming and the fourth the length.
@@ -23,7 +26,7 @@ pub fn from_tag(reader: &mut dyn FormatReader) -> Option<Extent> {
     let tag = metadata.skip_to_latest()?.media.tags.iter().find(|tag| tag.raw.key.ends_with("iTunSMPB"))?;
     let text = tag.raw.value.to_string();
     let word = |index| u64::from_str_radix(text.split_whitespace().nth(index)?, 16).ok();
-    Some(Extent { skipped_frames: word(1)?, frames: word(3).filter(|&frames| frames > 0) })
+    Some(Extent { skipped_frames: word(1)?, frames: word(3).filter(|&frames| frames > 0), lead_frames: 0 })
 }
 
 /// From the edit list of an MP4 file's first sound track (ISO/IEC 14496-12, 8.6.6).
@@ -46,10 +49,17 @@ pub fn from_edit_list(path: &Path, rate_hz: u32) -> Option<Extent> {
         Some((file.number(start, size)?, file.number(start + size, size)?))
     });
     // A negative start marks a pause before the track.
-    let mut edits = edits.filter(|(_, start)| start >> (8 * size - 1) == 0);
+    let is_pause = |(_, start): &(u64, u64)| start >> (8 * size - 1) != 0;
+    let lead_frames =
+        frames(edits.clone().take_while(is_pause).fold(0, |sum, (duration, _)| duration.saturating_add(sum)), movie_hz);
+    let mut edits = edits.filter(|edit| !is_pause(edit));
     let (duration, start) = edits.next()?;
     let is_whole = duration > 0 && edits.next().is_none();
-    Some(Extent { skipped_frames: frames(start, media_hz), frames: is_whole.then(|| frames(duration, movie_hz)) })
+    Some(Extent {
+        lead_frames,
+        skipped_frames: frames(start, media_hz),
+        frames: is_whole.then(|| frames(duration, movie_hz)),
+    })
 }
 
 struct Mp4(File);

@@ -6,7 +6,10 @@ use super::channel::speech_channel;
 use super::decode::DecodedFile;
 use super::resample::Resampler;
 use super::source::{Array, BLOCK_FRAMES, Shape, Source};
+use crate::companions::has_ending;
 use crate::error::ensure;
+use crate::formats::sensors::mview_sound;
+use crate::input;
 use crate::spans::Turns;
 use crate::{Error, InFile, Note, Result};
 
@@ -47,8 +50,16 @@ impl Stream {
 
     /// The same, where the channel to find is the one that holds some turns.
     pub(crate) fn open_for(path: &Path, channel: Option<usize>, turns: Option<&Turns>) -> Result<Self> {
-        let stream =
-            DecodedFile::open(path).and_then(|file| Self::new(Box::new(file), channel, turns)).in_file(path)?;
+        let source = || -> Result<Box<dyn Source>> {
+            if !has_ending(path, &["mat"]) {
+                return Ok(Box::new(DecodedFile::open(path)?));
+            }
+            let sound = input::parse_file(path, "a MATLAB file", input::MAX_FILE_BYTES, mview_sound)?;
+            let (samples, rate_hz) =
+                sound.ok_or_else(|| Error::invalid("it has no signal named AUDIO; name the recording"))?;
+            Ok(Box::new(Array::new(samples, Shape::new(rate_hz, 1)?)?))
+        };
+        let stream = source().and_then(|source| Self::new(source, channel, turns)).in_file(path)?;
         Ok(Self { path: Some(path.to_owned()), ..stream })
     }
 

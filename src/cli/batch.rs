@@ -1,15 +1,17 @@
 //! One output for each of many inputs: where each goes, progress, failures and resuming.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use serde_json::json;
 
-use super::outcome::{Failure, Outcome, Target, conclude, say, say_note, usage};
+use super::endings::{Format, check_ending};
+use super::outcome::{Failure, Outcome, Target, Teller, conclude, say, say_note, usage};
 use crate::corpus::with_ending;
 use crate::output::{Guard, Origin, State};
 use crate::{Engine, Error, InFile, Input, Note};
@@ -66,7 +68,14 @@ impl BatchArgs {
         if many && folder.is_none_or(Path::is_file) {
             return Err(Failure::Usage("several inputs, or a folder, need -o with a folder for their outputs".into()));
         }
+        let format = match product {
+            Product::Formants | Product::Trajectory => Format::Table,
+            Product::PraatFormants => Format::PraatFormant,
+            Product::Report => Format::Page,
+        };
+        check_ending(self.output.as_deref().filter(|_| folder.is_none()), format)?;
         let (inputs, mut errors) = engine.list(&self.inputs).map_err(usage)?;
+        engine.passed_over(&self.inputs).iter().for_each(|(folder, note)| say_note(Some(folder), note));
         let (guard, tasks) = self.plan(engine, product, inputs, folder, (codebook, force));
         let total = tasks.len() + errors.len();
         errors.append(&mut run_tasks(&guard, &tasks, work));
@@ -75,6 +84,10 @@ impl BatchArgs {
             return Ok(errors.pop().map_or(recorded, Err)?);
         }
         let outcome = conclude(&errors);
+        if errors.iter().any(is_full_disk) {
+            say("stopped; free some space, and give --resume to go on");
+            return outcome;
+        }
         if outcome.is_err() {
             say(format_args!("{} of {total} inputs failed; the others are done", errors.len()));
         }
@@ -103,7 +116,10 @@ impl BatchArgs {
             .map(PathBuf::as_path)
             .chain(codebook)
             .chain(engine.options().spectral_cue.as_deref());
-        let (guard, settings) = (Guard::new(read, force), json!({"options": engine.options(), "checksums": checksums}));
+        let (guard, settings) = (
+            Guard::new(read, force),
+            json!({"options": engine.options(), "checksums": checksums, "corpus_alphabet": inputs.first().map(|input| input.alphabet)}),
+        );
         let guard = match (folder, &self.output) {
             (Some(folder), _) => guard.recording_in(folder, command, settings),
             (None, Some(file)) => guard.recording_beside(file, command, settings),
@@ -154,26 +170,25 @@ fn run_tasks(
         ));
     }
     let due: Vec<&Task> = tasks.iter().filter(|task| task.state == State::Due).collect();
-    let (progress, unknown_phones) = (progress_bar(due.len()), Mutex::new(BTreeSet::new()));
+    let (progress, teller, disk_is_full) = (progress_bar(due.len()), Teller::default(), AtomicBool::new(false));
     let failures = due.into_par_iter().with_max_len(1).filter_map(|Task { input, output, .. }| {
+        if disk_is_full.load(Ordering::Relaxed) {
+            return None;
+        }
         let (path, origin) = output.as_ref().map(|(path, origin)| (path.as_path(), origin)).unzip();
         let notes = Target::new(guard, path, origin).and_then(|target| work(input, target));
         progress.inc(1);
-        for note in notes.iter().flatten() {
-            match note {
-                // A corpus lacks the same labels in file after file.
-                Note::UnknownPhones(labels) => {
-                    unknown_phones.lock().iter_mut().for_each(|all| all.extend(labels.clone()))
-                }
-                _ => progress.suspend(|| say_note(Some(input.place()), note)),
-            }
-        }
-        notes.in_file(input.place()).err()
+        progress.suspend(|| teller.tell(input.place(), notes.iter().flatten()));
+        // Every later output would fail in the same way.
+        let is_repeated = |error: &Error| is_full_disk(error) && disk_is_full.swap(true, Ordering::Relaxed);
+        notes.in_file(input.place()).err().filter(|error| !is_repeated(error))
     });
     let failures = failures.collect();
     progress.finish_and_clear();
-    if let Some(labels) = unknown_phones.into_inner().ok().filter(|labels| !labels.is_empty()) {
-        say_note(None, &Note::UnknownPhones(labels));
-    }
+    teller.finish();
     failures
+}
+
+fn is_full_disk(error: &Error) -> bool {
+    matches!(error.io_kind(), Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded))
 }

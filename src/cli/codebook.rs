@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
+use super::endings::{Format, check_ending, wants_json};
 use super::options::{AudioArgs, GeometryArgs, LabelArgs, ModelArgs, SensorArgs, within};
 use super::outcome::{Outcome, Target, conclude, require_file_or_pipe, say, say_note, usage, write_named};
 use crate::codebook::{MAX_SIZE, MIN_SIZE};
@@ -120,11 +121,12 @@ impl CodebookCommand {
         match self {
             Self::Build(build) => build.run(force),
             Self::Query(query) => {
+                check_ending(query.output.as_deref(), Format::Table)?;
                 write_named(query.output.as_deref(), query.codebook.as_deref(), force, || Ok(query.table()?))
             }
             Self::Info { file, json, output } => write_named(output.as_deref(), [file.as_path()], force, || {
                 let info = Codebook::read(file)?.info();
-                Ok(if *json { format!("{info:#}\n") } else { describe("", &info) })
+                Ok(if wants_json(output.as_deref(), *json)? { format!("{info:#}\n") } else { describe("", &info) })
             }),
         }
     }
@@ -134,6 +136,7 @@ impl Build {
     fn run(&self, force: bool) -> Outcome {
         let (output, &Self { size, seed, calibrate, tokens, .. }) = (self.output.as_deref(), self);
         require_file_or_pipe(output)?;
+        check_ending(output.filter(|_| self.speaker_by.is_none()), Format::Codebook)?;
         let model = self.model.read()?;
         let Some(first) = self.inputs.first() else {
             return write_named(
@@ -146,6 +149,7 @@ impl Build {
         let options = Options { tokens, speaker_by: self.speaker_by.clone(), ..Options::default() };
         let engine = Engine::new(None, self.labels.set(self.audio.set(self.sensors.set(options))))?;
         let (inputs, mut errors) = engine.list(&self.inputs).map_err(usage)?;
+        engine.passed_over(&self.inputs).iter().for_each(|(folder, note)| say_note(Some(folder), note));
         engine.check_one_speaker(&self.inputs)?;
         let palate_mm = self.palate.as_deref().map(|path| read_palate(&Table::read(path)?)).transpose()?;
 

@@ -8,10 +8,13 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use super::batch::progress_bar;
+use super::endings::wants_json;
 use super::options::{AudioArgs, EngineArgs, SensorArgs};
-use super::outcome::{Outcome, Target, conclude, say_note};
+use super::outcome::{Outcome, Target, Teller, conclude};
 use crate::audio::Stream;
+use crate::cues::Alphabet;
 use crate::eval::{Comparison, Evaluation, Recording, synthetic_speaker};
+use crate::formats::textgrid::TextGrid;
 use crate::output::{Guard, Origin};
 use crate::report::{self, Report};
 use crate::{Engine, InFile, Note, Options, Result, Trajectory, Utterance};
@@ -59,6 +62,7 @@ fn compare(engine: &Engine, speaker: &str, utterance: &Utterance, trajectory: &T
 
 impl Eval {
     pub fn run(&self, force: bool) -> Outcome {
+        let is_json = wants_json(self.output.as_deref(), self.json)?;
         let engine = self.engine.load(self.audio.set(self.sensors.set(Options::default())))?;
         let recordings = self.corpus.as_deref().map(Recording::list).transpose()?.unwrap_or_default();
         let guard = || {
@@ -69,10 +73,19 @@ impl Eval {
         let target = Target::new(&named, self.output.as_deref(), None)?;
         let pages = self.report.as_deref().map(|folder| (folder, guard().recording_in(folder, "eval", settings)));
 
+        let grids = recordings.par_iter().filter_map(|recording| TextGrid::read(&recording.textgrid()?).ok());
+        let (alphabet, teller) = (engine.corpus_alphabet(grids, self.tier.as_deref()), Teller::default());
         let progress = progress_bar(recordings.len());
         let real = recordings.par_iter().map(|recording| {
-            let compared = self.invert(&engine, recording).and_then(|(utterance, trajectory)| {
-                utterance.notes().iter().for_each(|note| progress.suspend(|| say_note(Some(&recording.audio), note)));
+            let compared = self.invert(&engine, recording, alphabet).and_then(|(utterance, trajectory)| {
+                let read: Vec<Note> = utterance
+                    .read_phones(&engine.settings().phones)
+                    .iter()
+                    .flat_map(|(_, reading)| reading.notes())
+                    .collect();
+                progress.suspend(|| {
+                    teller.tell(&recording.audio, utterance.notes().iter().chain(trajectory.notes()).chain(&read))
+                });
                 let comparison = compare(&engine, &recording.speaker, &utterance, &trajectory)?;
                 let page = pages
                     .as_ref()
@@ -105,23 +118,25 @@ impl Eval {
             }
         }
         progress.finish_and_clear();
+        teller.finish();
         errors.extend(pages.and_then(|(_, guard)| guard.finish().err()));
         let outcome = conclude(&errors);
         if !comparisons.is_empty() {
             let evaluation = Evaluation::new(&comparisons);
             let json = serde_json::to_string_pretty(&evaluation).expect("an evaluation is plain data");
-            target.write_bytes(if self.json { json + "\n" } else { evaluation.to_string() }.as_bytes())?;
+            target.write_bytes(if is_json { json + "\n" } else { evaluation.to_string() }.as_bytes())?;
         }
         outcome
     }
 
-    fn invert(&self, engine: &Engine, recording: &Recording) -> Result<(Utterance, Trajectory)> {
+    fn invert(&self, engine: &Engine, recording: &Recording, alphabet: Alphabet) -> Result<(Utterance, Trajectory)> {
         let mut utterance = recording.read_with_any_sensors(&engine.read_options(), &self.sensors.map()?)?;
         let needs_labels = self.engine.cues.phones || self.tier.is_some() || utterance.sensors_mm().is_none();
         match recording.label(&mut utterance, self.tier.as_deref()) {
             Err(error) if !needs_labels => utterance.notes.push(Note::LabelsIgnored(Arc::new(error))),
             labelled => labelled?,
         }
+        utterance.alphabet = Some(alphabet);
         let trajectory = engine.inverter().invert(&utterance)?;
         Ok((utterance, trajectory))
     }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::endings::{Format, check_ending};
 use super::options::{GeometryArgs, ModelArgs};
 use super::outcome::{Outcome, Target};
 use crate::export::forward;
@@ -28,6 +29,7 @@ pub struct Forward {
 
 impl Forward {
     pub fn run(&self, force: bool) -> Outcome {
+        check_ending(self.output.as_deref(), Format::Table)?;
         let guard = Guard::new(self.model.file().into_iter().chain([self.shapes.as_path()]), force);
         let target = Target::new(&guard, self.output.as_deref(), None)?;
         let model = self.model.read()?;

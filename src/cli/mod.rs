@@ -2,6 +2,7 @@
 
 mod batch;
 mod codebook;
+mod endings;
 mod eval;
 mod formants;
 mod forward;
@@ -9,6 +10,7 @@ mod invert;
 mod model;
 mod options;
 mod outcome;
+mod pipes;
 mod report;
 mod synth;
 mod train;
@@ -83,6 +85,10 @@ impl Command {
 
 /// Runs a command line, and returns its exit status.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let (arguments, _kept_input) = match pipes::resolve(arguments) {
+        Ok(resolved) => resolved,
+        Err(error) => return outcome::exit_status(Err(error.into())),
+    };
     let cli = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli,
         Err(error) => {
@@ -90,7 +96,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             return error.exit_code() as u8;
         }
     };
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.threads.map_or(0, usize::from)).build();
+    let pool = crate::threads::pool(cli.threads.map(usize::from));
     let pool = pool.map_err(|error| Failure::Usage(format!("{error}; ask for fewer --threads")));
     outcome::exit_status(pool.and_then(|pool| pool.install(|| cli.command.run(cli.force))))
 }

@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use crate::acoustics::FORMANTS;
-use crate::formats::table::Table;
+use crate::formats::table::{Table, speaker_key};
 use crate::model::{Model, Tract};
 use crate::model_builder::{self, AreaFit, Built, FrameMeasure, FrameMeasures, Recipe, Tracings};
 use crate::speaker::Statistics;
 use crate::{Error, InFile, Result, analysis, audio};
 use crate::{ReadOptions, Utterance};
 
+use super::endings::{Format, check_ending};
 use super::outcome::{Failure, Outcome, Target, exit_status, say, usage, write_named};
 use crate::output::{Guard, Origin};
 
@@ -98,8 +99,14 @@ fn parse_place(text: &str) -> Result<[f64; 2], &'static str> {
 impl ModelCommand {
     pub fn run(self, force: bool) -> Outcome {
         match self {
-            Self::Build(arguments) => build(&arguments, force),
-            Self::FitAreas(arguments) => fit_areas(&arguments, force),
+            Self::Build(arguments) => {
+                check_ending(arguments.shapes.as_deref(), Format::Table)?;
+                check_ending(arguments.output.as_deref(), Format::Json)?;
+                build(&arguments, force)
+            }
+            Self::FitAreas(arguments) => {
+                check_ending(arguments.output.as_deref(), Format::Json).and_then(|()| fit_areas(&arguments, force))
+            }
             Self::Info { model, json } => {
                 let model = Model::find(&model)?;
                 let text = if json {
@@ -110,6 +117,7 @@ impl ModelCommand {
                 Target::Stdout.write_bytes(text.as_bytes())
             }
             Self::Nomograms { model, output } => write_named(output.as_deref(), [model.as_path()], force, || {
+                check_ending(output.as_deref(), Format::Svg)?;
                 Ok(model_builder::nomograms_svg(&Model::find(&model)?))
             }),
         }
@@ -123,7 +131,8 @@ fn measures_of(table: Option<&Table>, speaker: Option<&str>) -> Result<FrameMeas
 /// The speakers in a contour table, or the one that is asked for.
 fn speakers_in(table: &Table, wanted: Option<&str>) -> Result<Vec<Tracings>> {
     let mut speakers = Tracings::from_table(table)?;
-    speakers.retain(|tracings| wanted.is_none() || tracings.speaker.as_deref() == wanted);
+    speakers
+        .retain(|tracings| wanted.is_none() || tracings.speaker.as_deref().map(speaker_key) == wanted.map(speaker_key));
     if speakers.is_empty() {
         return Err(
             table.error(format!("no row has the speaker {:?}; check the speaker column", wanted.unwrap_or_default()))
@@ -153,7 +162,7 @@ fn chosen_recipe(arguments: &Build) -> Outcome<Recipe> {
 fn build(arguments: &Build, force: bool) -> Outcome {
     let recipe = chosen_recipe(arguments)?;
     let contours = arguments.contours.as_path();
-    let speakers = speakers_in(&Table::read(contours)?, arguments.speaker.as_deref())?;
+    let speakers = speakers_in(&model_builder::read_contours(contours)?, arguments.speaker.as_deref())?;
     let measures_path = arguments.measures.clone().or_else(|| FrameMeasures::beside(contours));
     let measures = measures_path.as_deref().map(Table::read).transpose()?;
     let inputs: Vec<&Path> = [contours, &arguments.recipe].into_iter().chain(measures_path.as_deref()).collect();
@@ -255,7 +264,7 @@ fn fit_areas(arguments: &FitAreas, force: bool) -> Outcome {
             vowels_hz.extend(recorded_vowels_hz(path)?);
             continue;
         }
-        let table = Table::read(path)?;
+        let table = model_builder::read_contours(path)?;
         let measures_path = arguments.measures.clone().or_else(|| FrameMeasures::beside(path));
         let beside = measures_path.as_deref().map(Table::read).transpose()?;
         read.extend(measures_path);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use clap::Args;
 
 use crate::analysis::{CEILING_RANGE_HZ, STEP_RANGE_S};
-use crate::cues::Cues;
+use crate::cues::{Alphabet, Cues};
 use crate::export::Extras;
 use crate::formats::sensors::ChannelMap;
 use crate::model::Tract;
@@ -106,6 +106,9 @@ pub struct EngineArgs {
     /// Fit the formants closely, at the price of less probable shapes
     #[arg(long)]
     trust_formants: bool,
+    /// The labels' alphabet: ipa, arpabet, sampa-en, sampa-de, x-sampa, disc, pinyin or none [default: the one that explains them]
+    #[arg(long, value_name = "NAME")]
+    alphabet: Option<Alphabet>,
     /// A table of phones to add to the built-in one
     #[arg(long, value_name = "FILE")]
     phone_table: Option<PathBuf>,
@@ -118,6 +121,7 @@ impl EngineArgs {
     pub fn load(&self, options: Options) -> Result<Engine> {
         let options = Options {
             cues: self.cues,
+            alphabet: self.alphabet,
             trust_formants: self.trust_formants,
             phone_table: self.phone_table.clone(),
             spectral_cue: self.spectral_cue.clone(),

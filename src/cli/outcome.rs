@@ -1,11 +1,13 @@
 //! How a command ends: its output, its messages and its exit status.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::io::{BufWriter, ErrorKind, IsTerminal, Write};
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
 use crate::output::{Claim, Guard, Origin};
-use crate::{Error, Note, Setting};
+use crate::{Error, InFile, Note, Setting};
 
 pub enum Failure {
     /// The command line cannot be carried out.
@@ -26,7 +28,7 @@ impl From<crate::Error> for Failure {
 
 /// One line on standard error. If that is closed there is nobody to tell.
 pub fn say(message: impl Display) {
-    let _ = writeln!(std::io::stderr(), "artinv: {message}");
+    let _ = writeln!(std::io::stderr(), "artinv: {}", super::pipes::as_typed(message.to_string()));
 }
 
 fn flag(setting: Setting) -> String {
@@ -44,6 +46,29 @@ pub fn say_note(input: Option<&Path>, note: &Note) {
         input.map_or_else(String::new, |input| format!("{}: ", input.display())),
         note.worded(flag)
     ));
+}
+
+/// Tells the notes of many inputs. A corpus has the same labels in file after file, so those notes are told once.
+#[derive(Default)]
+pub struct Teller(Mutex<(BTreeSet<Option<&'static str>>, BTreeSet<String>)>);
+
+impl Teller {
+    pub fn tell<'a>(&self, input: &Path, notes: impl IntoIterator<Item = &'a Note>) {
+        let (alphabets, unknown) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        for note in notes {
+            match note {
+                Note::Alphabet(title) => drop(alphabets.insert(*title)),
+                Note::UnknownPhones(labels) => unknown.extend(labels.iter().cloned()),
+                _ => say_note(Some(input), note),
+            }
+        }
+    }
+
+    pub fn finish(self) {
+        let (alphabets, unknown) = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let unknown = (!unknown.is_empty()).then_some(Note::UnknownPhones(unknown));
+        alphabets.into_iter().map(Note::Alphabet).chain(unknown).for_each(|note| say_note(None, &note));
+    }
 }
 
 pub fn usage(error: Error) -> Failure {
@@ -87,8 +112,7 @@ impl<'a> Target<'a> {
     pub fn write(self, write: impl FnOnce(&mut dyn Write) -> crate::Result<()>) -> crate::Result<()> {
         let Self::File(claim) = self else {
             let mut out = BufWriter::new(std::io::stdout());
-            write(&mut out)?;
-            return Ok(out.flush()?);
+            return write(&mut out).and_then(|()| Ok(out.flush()?)).in_file("standard output".as_ref());
         };
         claim.write(write)
     }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::endings::{Format, check_ending};
 use super::options::ModelArgs;
 use super::outcome::{Outcome, Target, require_file_or_pipe};
 use crate::audio::{RATE_HZ, wav_bytes};
@@ -30,6 +31,7 @@ impl Synth {
     pub fn run(&self, force: bool) -> Outcome {
         let (output, model) = (self.output.as_deref(), self.model.read()?);
         require_file_or_pipe(output)?;
+        check_ending(output, Format::Sound)?;
         let mut guard = Guard::new(self.model.file().into_iter().chain([self.trajectory.as_path()]), force);
         // Only the record tells a synthesis, which may be made again, from a recording.
         if let Some(output) = output {

@@ -7,6 +7,7 @@ use clap::Subcommand;
 use rayon::prelude::*;
 
 use super::batch::progress_bar;
+use super::endings::{Format, check_ending};
 use super::options::{ModelArgs, SensorArgs, within};
 use super::outcome::{Outcome, say_note, write_named};
 use crate::corpus::Recording;
@@ -114,6 +115,7 @@ impl Train {
     pub fn run(&self, force: bool) -> Outcome {
         match self {
             Self::Cue { corpora, output, steps, from_built_in, seed, codebook, sensors } => {
+                check_ending(Some(output), Format::Cue)?;
                 write_named(Some(output), corpora.iter().chain(codebook).map(PathBuf::as_path), force, || {
                     let own = codebook.as_deref().map(Codebook::read).transpose()?;
                     let codebook = own.as_ref().unwrap_or_else(|| Codebook::built_in());
@@ -138,6 +140,7 @@ impl Train {
                 })
             }
             Self::Prior { inputs, model, output, sensors } => {
+                check_ending(output.as_deref(), Format::Json)?;
                 write_named(output.as_deref(), inputs.iter().map(PathBuf::as_path).chain(model.file()), force, || {
                     Ok(fit_population(&model.read()?, &read_population(inputs, sensors)?)?.to_json())
                 })

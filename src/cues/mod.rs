@@ -11,7 +11,6 @@ mod level;
 mod phones;
 mod predicted;
 mod sensors;
-mod spelling;
 
 use std::str::FromStr;
 
@@ -21,11 +20,11 @@ pub(crate) use evidence::Term;
 pub use evidence::{Evidence, Loss, Observable};
 pub(crate) use formants::Formants;
 pub(crate) use level::Level;
-pub use phones::PhoneTable;
-pub(crate) use phones::{Phones, is_pause};
+pub(crate) use phones::Phones;
 pub(crate) use predicted::Predicted;
 pub(crate) use sensors::{MeasuredSensors, resting_sensors_mm};
 
+pub use crate::phones::{Alphabet, PhoneTable};
 pub use crate::predictor::{Context, Prediction, Predictor, SpectralMap};
 pub use crate::speaker::{Levels, Statistics};
 use crate::{Error, Result};

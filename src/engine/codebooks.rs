@@ -10,6 +10,8 @@ use super::{Engine, Input, Need, inputs};
 use crate::corpus::Recording;
 use crate::error::{Error, Result, Setting};
 use crate::learn::SpeakerRecipe;
+use crate::model::Sensors;
+use crate::statistics::{column_means, median};
 use crate::{Codebook, Model, Note, Speech};
 
 impl Engine {
@@ -65,13 +67,41 @@ impl Engine {
         let need = if recipe.calibrate { self.inverting(SensorUse::Needed) } else { Need::FORMANTS };
         let read: Vec<Result<Speech>> = inputs.par_iter().map(|input| self.read_one(input, need)).collect();
         // Where none has sensors, the build itself fails and says so.
-        let wants_sensors = recipe.calibrate && read.iter().flatten().any(Speech::has_sensors);
+        let wants_sensors = recipe.calibrate && read.iter().flatten().any(|speech| speech.sensors_mm().is_some());
         for (input, speech) in inputs.iter().zip(&read).filter_map(|(input, read)| Some((input, read.as_ref().ok()?))) {
-            let bare = (wants_sensors && !speech.has_sensors()).then_some(&Note::NoSensors);
+            let bare = (wants_sensors && speech.sensors_mm().is_none()).then_some(&Note::NoSensors);
             speech.notes().iter().chain(bare).for_each(|note| on_note(input, note));
+        }
+        if wants_sensors {
+            check_one_origin(
+                inputs.iter().zip(&read).filter_map(|(input, read)| Some((*input, read.as_ref().ok()?.sensors_mm()?))),
+            )?;
         }
         let speech: Vec<Speech> =
             read.into_iter().filter_map(|read| read.map_err(|error| errors.push(error)).ok()).collect();
         (!speech.is_empty()).then(|| recipe.build(model, &speech)).transpose()
     }
+}
+
+/// Refuses sensors whose coordinates do not share one origin. The median over the coils is taken, since one coil may
+/// have been glued again, and what was said moves no more than the tongue.
+fn check_one_origin<'a>(measured: impl Iterator<Item = (&'a Input, &'a [Sensors])>) -> Result<()> {
+    const FARTHEST_MM: f32 = 12.0;
+    let means: Vec<(&Input, Sensors)> =
+        measured.map(|(input, rows)| (input, column_means(rows.iter().map(|row| (*row, 1.0))))).collect();
+    let usual: Sensors =
+        std::array::from_fn(|index| median(means.iter().map(|(_, mean)| mean[index])).unwrap_or(f32::NAN));
+    for (input, mean) in &means {
+        let offsets_mm =
+            mean.chunks(2).zip(usual.chunks(2)).map(|(own, usual)| (own[0] - usual[0]).hypot(own[1] - usual[1]));
+        if let Some(offset_mm) = median(offsets_mm).filter(|mm| *mm > FARTHEST_MM) {
+            let problem = format!(
+                "its sensors lie {offset_mm:.0} mm from those of the other inputs, so they have another origin"
+            );
+            return input.blame(Err(Error::invalid(format!(
+                "{problem}; give one speaker's session, in one set of coordinates"
+            ))));
+        }
+    }
+    Ok(())
 }

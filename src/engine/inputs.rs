@@ -4,11 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::audio::{Stream, is_audio_name};
-use crate::corpus::{absolute, files_below, with_ending};
+use crate::audio::Stream;
+use crate::corpus::{absolute, files_below, is_recording, with_ending};
+use crate::cues::Alphabet;
+use crate::formats::sensors::SensorTrack;
 use crate::formats::table::{Table, is_table_name};
 use crate::spans::Turns;
-use crate::{Error, Result, Speaker};
+use crate::{Error, Note, Result, Speaker};
 
 #[derive(Debug)]
 pub(super) enum Source {
@@ -24,23 +26,39 @@ pub struct Input {
     pub(super) name: PathBuf,
     /// Set by [`Engine::share_speakers`](super::Engine::share_speakers).
     pub(super) speaker: Option<Arc<Speaker>>,
+    /// Its speaker's name, as the first input of that speaker spells it.
+    pub(super) spelling: Option<String>,
+    /// That of the labels of all the inputs that were listed with it.
+    pub(crate) alphabet: Option<Alphabet>,
 }
 
 impl Input {
     /// A formant table (`.csv`, `.tsv`, `.txt`) or a recording (anything else).
     pub fn file(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
-        Self { name: path.file_stem().unwrap_or_default().into(), source: Source::File(path), speaker: None }
+        Self {
+            name: path.file_stem().unwrap_or_default().into(),
+            source: Source::File(path),
+            speaker: None,
+            spelling: None,
+            alphabet: None,
+        }
     }
 
     /// Samples with a full scale of one, with the channels of each instant side by side.
     pub fn samples(interleaved: Vec<f32>, channels: usize, rate_hz: u32) -> Self {
-        Self { source: Source::Samples { interleaved, channels, rate_hz }, name: "speech".into(), speaker: None }
+        Self {
+            source: Source::Samples { interleaved, channels, rate_hz },
+            name: "speech".into(),
+            speaker: None,
+            spelling: None,
+            alphabet: None,
+        }
     }
 
     /// A formant table.
     pub fn table(table: Table) -> Self {
-        Self { source: Source::Table(table), name: "speech".into(), speaker: None }
+        Self { source: Source::Table(table), name: "speech".into(), speaker: None, spelling: None, alphabet: None }
     }
 
     /// Its file, if it has one.
@@ -60,7 +78,7 @@ impl Input {
 
     /// Its file, if that is a recording.
     pub(super) fn recording(&self) -> Option<&Path> {
-        self.path().filter(|path| !is_table_name(path))
+        self.path().filter(|path| !is_table_name(path) && !SensorTrack::is_native_name(path))
     }
 
     pub(super) fn is_table(&self) -> bool {
@@ -83,6 +101,19 @@ impl Input {
     }
 }
 
+fn wanted(tokens: bool) -> fn(&Path) -> bool {
+    if tokens { is_table_name } else { is_recording }
+}
+
+/// A note on the files below a folder that are neither its inputs nor what goes with those.
+pub(super) fn passed_over(folder: &Path, tokens: bool) -> Option<Note> {
+    let is_other = |path: &Path| !wanted(tokens)(path) && !crate::output::is_companion_name(path);
+    let name = |path: PathBuf| path.strip_prefix(folder).unwrap_or(&path).to_string_lossy().into_owned();
+    let names: Vec<String> = files_below(folder, is_other).flatten().map(name).collect();
+    let kind = if tokens { "tables" } else { "recordings of a known kind, or are films of one" };
+    (!names.is_empty()).then_some(Note::PassedOver { names, kind })
+}
+
 /// Files as they are, and the recordings below folders, with an error for each folder that fails.
 pub(super) fn expand(arguments: &[PathBuf], tokens: bool) -> (Vec<Input>, Vec<Error>) {
     let (mut inputs, mut errors) = (Vec::new(), Vec::new());
@@ -91,8 +122,7 @@ pub(super) fn expand(arguments: &[PathBuf], tokens: bool) -> (Vec<Input>, Vec<Er
             inputs.push(Input::file(argument));
             continue;
         }
-        let (is_wanted, kind): (fn(&Path) -> bool, _) =
-            if tokens { (is_table_name, "table") } else { (is_audio_name, "audio") };
+        let (is_wanted, kind) = (wanted(tokens), if tokens { "table" } else { "audio" });
         let before = inputs.len();
         for found in files_below(argument, is_wanted) {
             match found {

@@ -7,8 +7,11 @@ mod reading;
 mod results;
 mod speakers;
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use rayon::prelude::*;
 
 pub use inputs::Input;
 pub use options::Options;
@@ -17,11 +20,11 @@ pub use results::Results;
 pub use speakers::SpeakerBy;
 
 use crate::analysis::STEP_S;
-use crate::cues::{PhoneTable, Predictor, SpectralMap};
+use crate::cues::{Alphabet, PhoneTable, Predictor, SpectralMap};
 use crate::error::{Error, Result, ensure};
 use crate::export::{Extras, Rows};
 use crate::formats::sensors::ChannelMap;
-use crate::formats::textgrid::Labels;
+use crate::formats::textgrid::{Labels, TextGrid};
 use crate::report::{self, Report};
 use crate::{Codebook, Inverter, Note, Settings, Speech, Trajectory, Utterance};
 
@@ -39,10 +42,12 @@ impl Engine {
     /// Checks the options and reads the files that they name. Without a codebook, the built-in one is used.
     pub fn new(codebook: Option<Arc<Codebook>>, options: Options) -> Result<Self> {
         options.check()?;
+        let mut phones = options.phone_table.as_deref().map(PhoneTable::extended).transpose()?.unwrap_or_default();
+        phones.alphabet = options.alphabet;
         let settings = Settings {
             cues: options.cues,
             trust_formants: options.trust_formants,
-            phones: options.phone_table.as_deref().map(PhoneTable::extended).transpose()?.unwrap_or_default(),
+            phones,
             spectral_map: options.spectral_cue.as_deref().map(SpectralMap::read).transpose()?,
             predictors: Vec::new(),
         };
@@ -78,13 +83,45 @@ impl Engine {
 
     /// Files as they are and the recordings below folders, with an error for each folder that fails.
     pub fn list(&self, paths: &[PathBuf]) -> Result<(Vec<Input>, Vec<Error>)> {
-        let (inputs, errors) = inputs::expand(paths, self.options.tokens);
+        let (mut inputs, errors) = inputs::expand(paths, self.options.tokens);
         ensure!(
             inputs.len() <= 1 || self.options.textgrid.as_deref().is_none_or(|path| path.is_dir()),
             "one TextGrid cannot be right for several inputs";
             "give {} a folder that has a TextGrid for each", TextGrid
         );
+        self.spell_speakers_alike(&mut inputs);
+        if inputs.len() > 1 && self.options.textgrid.is_some() {
+            let alphabet = self.corpus_alphabet(
+                inputs.par_iter().filter_map(|input| self.textgrid(input).ok()?),
+                self.options.tier.as_deref(),
+            );
+            inputs.iter_mut().for_each(|input| input.alphabet = Some(alphabet));
+        }
         Ok((inputs, errors))
+    }
+
+    /// For each folder among some paths, a note on the files that [`Engine::list`] leaves out, if there are any.
+    pub fn passed_over<'a>(&self, paths: &'a [PathBuf]) -> Vec<(&'a Path, Note)> {
+        let folders = paths.iter().filter(|path| path.is_dir());
+        folders
+            .filter_map(|folder| Some((folder.as_path(), inputs::passed_over(folder, self.options.tokens)?)))
+            .collect()
+    }
+
+    /// The alphabet that explains the phones of all of some TextGrids. One that cannot be read fails later.
+    pub(crate) fn corpus_alphabet(
+        &self,
+        grids: impl ParallelIterator<Item = TextGrid>,
+        tier: Option<&str>,
+    ) -> Alphabet {
+        let distinct = grids.flat_map_iter(|grid| {
+            let speakers = grid.speakers();
+            let tiers =
+                [tier].into_iter().chain(speakers.iter().map(|name| Some(name.as_str())).filter(|_| tier.is_none()));
+            let phones = tiers.filter_map(|tier| grid.labels(tier).ok()).flat_map(|labels| labels.phones);
+            phones.map(|phone| phone.text).collect::<BTreeSet<String>>()
+        });
+        self.settings.phones.alphabet_of(distinct.collect::<BTreeSet<_>>().iter().map(String::as_str), None)
     }
 
     /// Tracks formants, pitch and level. Here a step is the analysis's own, so each frame is a row.

@@ -6,7 +6,7 @@ use serde::{Serialize, Serializer};
 
 use super::SpeakerBy;
 use crate::analysis::{self, STEP_RANGE_S};
-use crate::cues::Cues;
+use crate::cues::{Alphabet, Cues};
 use crate::error::{Result, ensure};
 use crate::export::{Extras, Rows};
 
@@ -34,6 +34,8 @@ pub struct Options {
     pub cues: Cues,
     /// Fit the formants closely, at the price of less probable shapes.
     pub trust_formants: bool,
+    /// The alphabet of the labels. By default, the one that explains them.
+    pub alphabet: Option<Alphabet>,
     /// A table of phones to add to the built-in one.
     #[serde(serialize_with = "as_text")]
     pub phone_table: Option<PathBuf>,

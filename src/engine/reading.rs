@@ -144,14 +144,18 @@ impl Engine {
         let (turns, settings) = (labels.as_ref().and_then(Labels::floor), self.analysis(need));
         let mut utterance = match input.stream(self.options.channel, turns.as_ref())? {
             Some(stream) => Utterance::from_turns(stream, &settings, turns.as_ref())?,
-            None => with_table(input, |table| Utterance::from_table(table, &settings))?,
+            None if input.is_table() => with_table(input, |table| Utterance::from_table(table, &settings))?,
+            None => Utterance::from_sensors(&SensorTrack::read(input.place(), &self.channel_map)?, &settings)?,
         };
         for note in &mut utterance.notes {
             if let (Note::ChannelChosen { channel, channels }, Some(speaker), Some(_)) = (&*note, speaker, &turns) {
                 *note = Note::SpeakersChannel { speaker: excerpt(speaker), channel: *channel, channels: *channels };
             }
         }
-        labels.map_or(Ok(()), |labels| utterance.set_labels(labels))?;
+        let marking =
+            |labels: Labels| if self.options.per_interval.is_some() { labels.marking_intervals() } else { labels };
+        labels.map_or(Ok(()), |labels| utterance.set_labels(marking(labels)))?;
+        utterance.alphabet = input.alphabet;
         if let Some(path) = input.recording().filter(|_| need.sensors != SensorUse::Unused) {
             match SensorTrack::beside(path, &self.channel_map) {
                 Err(error) if need.sensors == SensorUse::Shown => {

@@ -9,6 +9,7 @@ use regex::Regex;
 
 use super::{Engine, Input, Need};
 use crate::corpus::absolute;
+use crate::formats::table::speaker_key;
 use crate::learn::Observations;
 use crate::{Error, Result, Setting, VoiceSample};
 
@@ -57,7 +58,17 @@ impl SpeakerBy {
 impl Engine {
     /// An input's speaker, by [`Options::speaker_by`](super::Options::speaker_by); none without that.
     pub fn speaker_of(&self, input: &Input) -> Result<Option<String>> {
-        input.blame(self.options.speaker_by.as_ref().map(|by| by.speaker(input.place())).transpose())
+        let found = self.options.speaker_by.as_ref().map(|by| by.speaker(input.place())).transpose();
+        input.blame(found).map(|found| input.spelling.clone().or(found))
+    }
+
+    /// Where a pattern finds one name in two spellings, such as Ann and ann, gives each input the first of them.
+    pub(super) fn spell_speakers_alike(&self, inputs: &mut [Input]) {
+        let mut spellings = BTreeMap::new();
+        for input in inputs.iter_mut().filter(|_| matches!(self.options.speaker_by, Some(SpeakerBy::Pattern(_)))) {
+            let name = self.speaker_of(input).ok().flatten();
+            input.spelling = name.map(|name| spellings.entry(speaker_key(&name)).or_insert(name).clone());
+        }
     }
 
     /// Gives the inputs of each speaker one anatomy, from a first pass over them all. `on_each` is called after each.

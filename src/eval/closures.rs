@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::cues::{PhoneTable, is_pause};
 use crate::formats::textgrid::Labels;
 use crate::model::Place;
 use crate::model::gesture::GESTURES;
+use crate::phones::Reading;
 use crate::statistics::column_means;
 use crate::{Tracks, Trajectory};
 
@@ -37,14 +37,14 @@ pub(super) enum Token {
 }
 
 /// The phones that can be judged. A stop counts only between vowels or pauses, where no other closure is near.
-pub(super) fn tokens(phones: &PhoneTable, labels: &Labels, tracks: &Tracks, trajectory: &Trajectory) -> Vec<Token> {
-    let (tract, gestures, all) = (&trajectory.speaker.tract, phones.gestures(labels), &labels.phones);
+pub(super) fn tokens(reading: &Reading, labels: &Labels, tracks: &Tracks, trajectory: &Trajectory) -> Vec<Token> {
+    let (tract, all) = (&trajectory.speaker.tract, &labels.phones);
     let gaps_mm: Vec<[f32; 3]> = (tract.variables(trajectory.shapes()).iter())
         .map(|row| {
             [row.lip_aperture_mm, row.tip_constriction_mm, row.palatal_constriction_mm.min(row.velar_constriction_mm)]
         })
         .collect();
-    let only_gesture = |label: &str| gestures(label).filter(|all| all.len() == 1).map(|all| all[0]);
+    let only_gesture = |label: &str| reading.gestures(label).filter(|all| all.len() == 1).map(|all| all[0]);
     let is_open = |label: &str| only_gesture(label).is_some_and(|gesture| gesture.constriction().is_none());
     let position = |time_s: f64| tracks.position(time_s);
     let judge = |index: usize| {
@@ -61,7 +61,7 @@ pub(super) fn tokens(phones: &PhoneTable, labels: &Labels, tracks: &Tracks, traj
         let mut neighbours = [index.wrapping_sub(1), index + 1].into_iter().filter_map(|index| all.get(index));
         let is_alone = neighbours.all(|other| {
             let apart_s = (other.start_s - phone.end_s).max(phone.start_s - other.end_s);
-            apart_s > MARGIN_S || is_pause(&other.text) || is_open(&other.text)
+            apart_s > MARGIN_S || reading.is_pause(&other.text) || is_open(&other.text)
         });
         let frames = position(phone.start_s - MARGIN_S).ceil() as usize
             ..(position(phone.end_s + MARGIN_S) as usize + 1).min(gaps_mm.len());

@@ -119,13 +119,15 @@ impl Comparison {
                 && trajectory.speaker.model_id == codebook.template.model_id,
             "the trajectory is of another utterance or codebook"
         );
-        let labels = utterance.labels.as_ref();
-        let tokens = labels.map_or(Vec::new(), |labels| tokens(phones, labels, &utterance.tracks, trajectory));
+        let read = utterance.read_phones(phones);
+        let tokens = read
+            .as_ref()
+            .map_or(Vec::new(), |(labels, reading)| tokens(reading, labels, &utterance.tracks, trajectory));
         let measured_mm = utterance.sensors_mm.as_deref().unwrap_or_default();
         ensure!(
             !measured_mm.is_empty() || !tokens.is_empty(),
             "it has neither sensors nor phone labels to score; add <stem>.ema.csv, a native sensor file of the same \
-             stem, or <stem>.TextGrid in IPA or ARPABET"
+             stem, or <stem>.TextGrid in a phonetic alphabet"
         );
         let truth: Vec<Channels> = measured_mm.iter().map(channels_mm).collect();
         ensure!(
@@ -142,10 +144,9 @@ impl Comparison {
         };
 
         let mut by_class = BTreeMap::<_, ChannelMoments>::new();
-        if let Some(labels) = &utterance.labels {
-            let gestures = phones.gestures(labels);
+        if let Some((labels, reading)) = &read {
             let class_of = |label: &str| {
-                let place = gestures(label)?[0].constriction().map(|(place, _)| place as usize);
+                let place = reading.gestures(label)?[0].constriction().map(|(place, _)| place as usize);
                 Some(place.map_or("vowel, other", |place| ["labial", "coronal", "dorsal"][place.min(2)]))
             };
             for frame in 0..truth.len() {

@@ -6,8 +6,16 @@ use super::closures::ARTICULATORS;
 use super::{Closures, Evaluation, Figures};
 use crate::model::CHANNELS;
 
+/// A figure, or a dash for one that the data do not give.
+fn known(figure: f32, decimals: usize) -> String {
+    if figure.is_finite() { format!("{figure:.decimals$}") } else { "-".into() }
+}
+
 fn section<'a>(out: &mut Formatter, title: &str, rows: impl IntoIterator<Item = (&'a str, &'a Figures)>) -> Result {
-    let interval = |ends: Option<[f32; 2]>| ends.map_or(String::new(), |[low, high]| format!("{low:.2} to {high:.2}"));
+    let interval = |ends: Option<[f32; 2]>| {
+        ends.filter(|[low, high]| (low + high).is_finite())
+            .map_or(String::new(), |[low, high]| format!("{low:.2} to {high:.2}"))
+    };
     let rows: Vec<_> = rows.into_iter().filter(|(_, figures)| figures.rmse_mm.is_finite()).collect();
     if rows.is_empty() {
         return Ok(());
@@ -18,9 +26,11 @@ fn section<'a>(out: &mut Formatter, title: &str, rows: impl IntoIterator<Item = 
         let name = name.replace(char::is_control, " ");
         writeln!(
             out,
-            "  {name:<15} {r:>6.3}  {:<15}{rmse_mm:>8.2}  {:<15}{amplitude:>9.2}",
+            "  {name:<15} {:>6}  {:<15}{rmse_mm:>8.2}  {:<15}{:>9}",
+            known(r, 3),
             interval(r_interval),
-            interval(rmse_interval_mm)
+            interval(rmse_interval_mm),
+            known(amplitude, 2)
         )?;
     }
     writeln!(out)
@@ -65,10 +75,9 @@ impl Display for Evaluation {
         section(out, "speaker", self.speakers.iter().map(|(name, figures)| (name.as_str(), figures)))?;
         section(out, "phone class", self.phone_classes.iter().map(|(name, figures)| (*name, figures)))?;
         self.closures.iter().try_for_each(|closures| writeln!(out, "{closures}"))?;
-        if let [f1, f2, f3] = self.formant_residual_percent
-            && f1.is_finite()
-        {
-            writeln!(out, "Median formant residual: F1 {f1:.1} %, F2 {f2:.1} %, F3 {f3:.1} %")?;
+        if self.formant_residual_percent[0].is_finite() {
+            let [f1, f2, f3] = self.formant_residual_percent.map(|percent| known(percent, 1));
+            writeln!(out, "Median formant residual: F1 {f1} %, F2 {f2} %, F3 {f3} %")?;
         }
         if self.speed_ratio.is_finite() {
             writeln!(out, "The fastest movements have {:.2} of their measured speed", self.speed_ratio)?;

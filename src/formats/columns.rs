@@ -179,12 +179,13 @@ fn write_text(text: &str, out: &mut Vec<u8>) {
     }
 }
 
-/// Whether a spreadsheet would compute something from this text. Labels such as `@`, `@U`, `=` and `-ing` call and
-/// combine nothing, so they stay as they are.
+/// Whether a spreadsheet would compute something from this text. It takes `-ing` for the negative of a name. Numbers,
+/// and labels such as `@`, `@U` and `=`, stay as they are.
 fn is_formula(text: &str) -> bool {
     let text = text.trim_start();
     text.strip_prefix(['=', '+', '-', '@']).is_some_and(|rest| {
-        let operates = text.starts_with('=') || rest.contains(['(', '|', '!', '[', '=', '+', '-', '*', '/', '^', '&']);
-        operates && rest.contains(char::is_alphanumeric)
+        let operates = !text.starts_with('@') || rest.contains(['(', '|', '!', '[', '=', '+', '-', '*', '/', '^', '&']);
+        let is_number = !text.starts_with('=') && text.replace(',', ".").parse::<f64>().is_ok_and(f64::is_finite);
+        operates && !is_number && rest.contains(char::is_alphanumeric)
     })
 }

@@ -1,9 +1,11 @@
-//! Formant tracks as a Praat Formant file.
+//! Praat Formant files, in and out.
 
 use std::io::Write;
 
+use super::textgrid::values::{Text, Values};
 use crate::Result;
 use crate::error::ensure;
+use crate::input::excerpt;
 
 /// Praat's intensities are squared pascals. It takes full scale for one pascal.
 fn intensity(level_db: f32) -> f64 {
@@ -52,6 +54,33 @@ pub fn write_formant(
         }
     }
     Ok(())
+}
+
+/// A Formant object in either text format, as the rows of a table. None for any other text.
+pub(crate) fn formant_rows(text: &str) -> Result<Option<String>> {
+    let mut values = Text::new(text);
+    if !text.starts_with("File type = \"ooTextFile") || values.string().is_err() {
+        return Ok(None);
+    }
+    let class = values.class()?;
+    ensure!(
+        class.starts_with("Formant ") || class == "Formant",
+        "this is a Praat {}, not a Formant; save a Formant or a table",
+        excerpt(&class)
+    );
+    let (_, _, frames) = (values.time_s()?, values.time_s()?, values.count()?);
+    let (step_s, first_s, _) = (values.time_s()?, values.time_s()?, values.count()?);
+    let mut rows = String::from("time_s,intensity,f1_hz,b1_hz,f2_hz,b2_hz,f3_hz,b3_hz,f4_hz,b4_hz");
+    for frame in 0..frames {
+        let (intensity, mut cells) = (values.number()?, [f64::NAN; 8]);
+        for index in 0..values.count()?.saturating_mul(2) {
+            let value = values.number()?;
+            cells.get_mut(index).into_iter().for_each(|cell| *cell = value);
+        }
+        rows += &format!("\n{:.9},{intensity:e}", first_s + frame as f64 * step_s);
+        cells.iter().for_each(|cell| rows += &format!(",{cell:e}"));
+    }
+    Ok(Some(rows))
 }
 
 #[cfg(test)]

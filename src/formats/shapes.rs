@@ -52,7 +52,7 @@ impl Shapes {
     /// in the table. Another model's table is refused.
     pub fn from_table(table: &Table, model: &Model) -> Result<Self> {
         let tract = read_tract(table, model)?;
-        let time_s = table.has("time_s").then(|| table.numbers("time_s")).transpose()?;
+        let time_s = table.has_exactly("time_s", &[])?.then(|| table.numbers("time_s")).transpose()?;
         Ok(Self { values: read_shapes(table, tract.model())?, tract, time_s })
     }
 
@@ -92,7 +92,7 @@ pub(crate) fn read_shapes(table: &Table, model: &Model) -> Result<Vec<f32>> {
     let mut shapes = vec![0.0; table.len() * count];
     for (index, (column, parameter)) in parameter_columns(model).zip(&model.parameters).enumerate() {
         let name = if table.has(&column) { &column } else { parameter };
-        if index + model.optional_parameters >= count && !table.has(name) {
+        if index + model.optional_parameters >= count && !table.has_exactly(name, &model.parameters)? {
             continue;
         }
         for (row, value) in table.complete_numbers(name)?.into_iter().enumerate() {

@@ -17,7 +17,7 @@ use crate::model::Sensors;
 use crate::solver::{Solver, Timing};
 use crate::speaker::{Speaker, Statistics, VoiceSample, doubt};
 use crate::tuning::TUNED;
-use crate::{Note, Tokens, Utterance};
+use crate::{Tokens, Utterance};
 
 /// A frame whose formants count for less than this is marked as bridged.
 const BRIDGED_TRUST: f32 = 0.2;
@@ -91,8 +91,8 @@ impl<'a> Inverter<'a> {
             speaking: &statistics.activity.speaking,
         };
         let predicted = self.predicted(Context { utterance, statistics, speaker })?;
-        let labels = utterance.labels.as_ref().filter(|labels| chosen.phones && !labels.phones.is_empty());
-        let phones = labels.map(|labels| cues::Phones::new(&self.settings.phones, labels, tracks));
+        let read = chosen.phones.then(|| utterance.read_phones(&self.settings.phones)).flatten();
+        let phones = read.as_ref().map(|(labels, reading)| cues::Phones::new(reading, labels, tracks));
         let has_levels = tracks.frames.iter().any(|frame| frame.level_db.is_finite());
         let level = (chosen.level && has_levels).then_some(cues::Level { frames: &tracks.frames, statistics });
 
@@ -109,9 +109,7 @@ impl<'a> Inverter<'a> {
         let others: Vec<&dyn Cue> =
             erased(&predicted).chain(erased(&phones)).chain(own_cues.iter().copied()).chain(erased(&level)).collect();
         let mut trajectory = self.solve(speaker, &measured, formants, &others, timing)?;
-        trajectory
-            .notes
-            .extend(phones.map(|phones| phones.unknown).filter(|labels| !labels.is_empty()).map(Note::UnknownPhones));
+        trajectory.notes.extend(read.iter().flat_map(|(_, reading)| reading.notes()));
         trajectory.notes.extend(doubt::warning(tracks, measured.doubt).filter(|_| !chosen.sensors));
         Ok(trajectory)
     }
@@ -198,7 +196,7 @@ impl<'a> Inverter<'a> {
         let Speaker { tract, log_formant_shift, .. } = speaker;
         let solver = Solver { tract, entries: &self.codebook.entries, log_formant_shift: *log_formant_shift, timing };
         let mut estimate = solver.estimate(&all, frames)?;
-        ensure!(estimate.has_evidence, "none of the chosen cues says anything about this input"; "add formants or spectrum to {}", Cues);
+        ensure!(estimate.has_evidence, "none of the chosen cues says anything about this input"; "choose those that it has with {}", Cues);
         if sensors.is_none() {
             let at = |values: &[f32], frame: usize, otherwise: f32| values.get(frame).copied().unwrap_or(otherwise);
             estimate.allow_for_shared_errors(tract.model(), |frame| {

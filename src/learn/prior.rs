@@ -56,8 +56,9 @@ impl Measurements {
         let table = PhoneTable::default();
         for observed in speech {
             let utterance = observed.running.as_ref().map(|(utterance, _)| utterance);
-            let phones = utterance
-                .and_then(|utterance| Some(Phones::new(&table, utterance.labels.as_ref()?, &utterance.tracks)));
+            let read = utterance.and_then(|utterance| Some((utterance, utterance.read_phones(&table)?)));
+            let phones =
+                read.as_ref().map(|(utterance, (labels, reading))| Phones::new(reading, labels, &utterance.tracks));
             let labelled = |frame| {
                 phones
                     .as_ref()

@@ -32,7 +32,7 @@ impl Model {
 
     /// Parses and checks a model file's bytes.
     pub fn from_json(bytes: &[u8]) -> Result<Self> {
-        let text = encoding_rs::UTF_8.decode(bytes).0;
+        let text = crate::input::text(bytes);
         let damaged = |error| Error::invalid(format!("not a model file: {error}; `artinv model build` makes one"));
         let version = serde_json::from_str::<Versioned<()>>(&text).map_err(damaged)?.format_version;
         ensure!(

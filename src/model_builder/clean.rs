@@ -1,7 +1,10 @@
 //! Raw tracings made uniform: without stray points, facing +x, and with each part running from the glottis on.
 
+use std::ops::RangeInclusive;
+
 use super::contours::{Frame, Part, curves};
 use super::curve::{Place, centroid, chord, median, median_place};
+use crate::error::{Result, ensure};
 
 /// A point is stray if it lengthens its curve this many times more than the sharpest corner of a typical frame does.
 const STRAY_RATIO: f64 = 2.5;
@@ -21,6 +24,24 @@ fn worst_end(curve: &[Place]) -> Option<(usize, f64)> {
     let last = curve.len().checked_sub(1).filter(|last| *last >= 2)?;
     let (head_mm, tail_mm) = (chord(&curve[..2]).norm(), chord(&curve[last - 1..]).norm());
     Some(if head_mm > tail_mm { (0, head_mm) } else { (last, tail_mm) })
+}
+
+pub(super) const RESCALE: &str = "so the scale is wrong; convert the coordinates to mm, as by the size of a pixel";
+/// The sine of the angle by which a tongue's chord must rise or fall to show which way it faces.
+const CLEAR_SLOPE: f64 = 0.25;
+/// How far a whole tract's outline reaches, from a small child's to a tall man's, with room to spare.
+const TRACT_REACH_MM: RangeInclusive<f64> = 70.0..=320.0;
+
+/// Refuses a whole tract that no head could have in millimetres. The grid checks a tongue's own length.
+pub(super) fn check_scale(frames: &[Frame]) -> Result<()> {
+    let reach = |frame: &Frame| {
+        let places = || frame.parts.iter().flatten().copied();
+        Some((places().reduce(|a, b| a.sup(&b))? - places().reduce(|a, b| a.inf(&b))?).norm())
+    };
+    let is_whole = |frame: &&Frame| [Part::Pharynx, Part::UpperLip].iter().all(|part| !frame[*part].is_empty());
+    let Some(size) = median(frames.iter().filter(is_whole).filter_map(reach)) else { return Ok(()) };
+    ensure!(TRACT_REACH_MM.contains(&size), "the tract is {size:.1} across, {RESCALE}");
+    Ok(())
 }
 
 /// Removes spikes and outlying ends, and returns how many.
@@ -53,7 +74,12 @@ pub(super) fn face_forward(frames: &mut [Frame]) -> Place {
     let arches =
         curves(frames, Part::Tongue).filter_map(|tongue| Some(centroid(tongue)? - tongue[0] - chord(tongue) / 2.0));
     let up = from_tongue(&[Part::Palate]).or_else(|| median_place(arches));
-    let signs = Place::new(forward.map_or(1.0, |way| way.x.signum()), up.map_or(1.0, |way| way.y.signum()));
+    let up = up.map_or(1.0, |way| way.y.signum());
+    // A tongue alone shows its way by its root, which lies clearly lower than its blade.
+    let chords = curves(frames, Part::Tongue).filter(|tongue| !tongue.is_empty()).map(chord);
+    let slope = median(chords.map(|chord| up * chord.y * chord.x.signum() / chord.norm()))
+        .filter(|slope| slope.abs() > CLEAR_SLOPE);
+    let signs = Place::new(forward.map(|way| way.x).or(slope).map_or(1.0, f64::signum), up);
     frames.iter_mut().for_each(|frame| frame.move_points(|place| place.component_mul(&signs)));
     signs
 }

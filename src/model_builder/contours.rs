@@ -5,8 +5,9 @@ use std::ops::{Index, IndexMut};
 
 use super::curve::Place;
 use super::quoted;
+use super::splines::{has_splines, tongue_points};
 use crate::Result;
-use crate::formats::table::Table;
+use crate::formats::table::{Table, speaker_key};
 
 /// The most frames of one speaker.
 pub const MAX_FRAMES: usize = 100_000;
@@ -14,6 +15,8 @@ pub const MAX_FRAMES: usize = 100_000;
 pub const MAX_POINTS: usize = 5_000;
 /// No scanner's coordinates come near this.
 const MAX_COORDINATE_MM: f64 = 10_000.0;
+/// The second is Articulate Assistant's.
+const SPEAKER_COLUMNS: [&str; 2] = ["speaker", "client family name"];
 /// The most missing points that are bridged to reach the end point of a contour in a row.
 const LONGEST_END_GAP: usize = 1;
 
@@ -105,7 +108,15 @@ impl Tracings {
         if table.is_empty() {
             return Err(table.error("the table has no rows; add the traced points"));
         }
-        let speakers = if table.has("speaker") { Some(table.texts("speaker")?) } else { None };
+        let mut spellings = HashMap::new();
+        let mut speakers =
+            SPEAKER_COLUMNS.iter().find(|name| table.has(name)).map(|name| table.texts(name)).transpose()?;
+        // A name in two spellings is one speaker. Neighbouring rows nearly always spell it alike.
+        let mut last = ("", "");
+        for name in speakers.iter_mut().flatten() {
+            last = if *name == last.0 { last } else { (*name, *spellings.entry(speaker_key(name)).or_insert(*name)) };
+            *name = last.1;
+        }
         let mut collector = Collector {
             table,
             speakers,
@@ -113,7 +124,7 @@ impl Tracings {
             positions: HashMap::new(),
             lone_points: HashMap::new(),
         };
-        if table.has("x1") && !table.has("x_mm") {
+        if has_splines(table) && !table.has("x_mm") {
             collector.contour_rows()?
         } else {
             collector.point_rows()?
@@ -129,7 +140,7 @@ impl Tracings {
 
     /// Whether a table has the columns of either layout.
     pub fn fits(table: &Table) -> bool {
-        table.has("x_mm") || table.has("x1")
+        table.has("x_mm") || has_splines(table)
     }
 }
 
@@ -172,19 +183,16 @@ impl Collector<'_> {
         Ok(())
     }
 
-    /// `x1,y1,x2,y2,…`, as ultrasound software exports a tongue. Rows count from 1 unless `frame` names them.
+    /// A tongue in each row. Rows count from 1 unless `frame` names them.
     fn contour_rows(&mut self) -> Result<()> {
         let table = self.table;
-        let pairs = (1..=MAX_POINTS + 1).take_while(|pair| table.has(&format!("x{pair}")));
-        let pairs =
-            pairs.map(|pair| Ok((self.coordinates(&format!("x{pair}"))?, self.coordinates(&format!("y{pair}"))?)));
-        let pairs = pairs.collect::<Result<Vec<_>>>()?;
+        let points = tongue_points(table, |column| self.coordinates(column))?;
         let labels = if table.has("frame") { Some(table.texts("frame")?) } else { None };
         for row in 0..table.len() {
             // Frame numbers start again in each recording, and a row is always a contour of its own.
             self.positions.clear();
             let label = labels.as_ref().map_or((row + 1).to_string(), |labels| frame_label(labels[row]));
-            let mut places: Vec<Place> = pairs.iter().map(|(x, y)| Place::new(x[row], y[row])).collect();
+            let mut places: Vec<Place> = points.iter().map(|point| point[row]).collect();
             let speaker = self.speakers.as_ref().map(|speakers| speakers[row]);
             *self.lone_points.entry(speaker).or_default() += forget_lone_ends(&mut places);
             self.add(row, label, Part::Tongue as usize, places)?;

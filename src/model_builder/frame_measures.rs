@@ -5,7 +5,6 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use super::contours::frame_label;
-use super::quoted;
 use crate::Result;
 use crate::acoustics::FORMANTS;
 use crate::formats::table::Table;
@@ -32,17 +31,8 @@ impl Default for FrameMeasure {
     }
 }
 
-/// An optional column that is spelled another way, such as `IsVowel`, must not be passed over in silence.
-fn has_column(table: &Table, name: &str) -> Result<bool> {
-    let letters = |text: &str| text.replace(|letter: char| !letter.is_alphanumeric(), "");
-    match table.names().iter().find(|other| letters(other) == letters(name)) {
-        Some(other) if !table.has(name) => Err(table.error(format!("no column {name}; rename {}", quoted(other)))),
-        found => Ok(found.is_some()),
-    }
-}
-
 fn optional_column(table: &Table, name: &str, range: RangeInclusive<f64>) -> Result<Vec<f64>> {
-    has_column(table, name)?;
+    table.has_exactly(name, &[])?;
     let problem = format!("outside {} to {}; check the unit, or leave it empty", range.start(), range.end());
     table.optional_numbers(name, |value| value == 0.0 || range.contains(&value), &problem)
 }
@@ -54,7 +44,7 @@ impl FrameMeasure {
         let formants = formants.collect::<Result<Vec<_>>>()?;
         let widths = optional_column(table, "lip_width_mm", 0.0..=150.0)?;
         let areas = optional_column(table, "lip_area_mm2", 0.0..=5_000.0)?;
-        let marks = if has_column(table, "is_vowel")? { table.texts("is_vowel")? } else { vec![""; table.len()] };
+        let marks = if table.has_exactly("is_vowel", &[])? { table.texts("is_vowel")? } else { vec![""; table.len()] };
         let measure = |row: usize| {
             let is_vowel = match frame_label(marks[row]).to_lowercase().as_str() {
                 "1" | "true" | "yes" => true,

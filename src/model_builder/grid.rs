@@ -5,6 +5,7 @@
 
 use std::f64::consts::FRAC_PI_2;
 
+use super::clean::RESCALE;
 use super::contours::{Frame, Part, curves};
 use super::curve::{self, Place, angle_rad, chord, median_curve, unit};
 use super::recipe::GridPlan;
@@ -38,10 +39,7 @@ impl Grid {
         let typical = |part| median_curve(curves(frames, part).filter(|curve| curve.len() >= 2), SAMPLES);
         let (tongue, palate, wall) = (typical(Part::Tongue), typical(Part::Palate), typical(Part::Pharynx));
         let length_mm = curve::length_mm(&tongue);
-        ensure!(
-            TONGUE_LENGTH_MM.contains(&length_mm),
-            "the tongue is {length_mm:.1} long, which is no length in millimetres; convert the coordinates to mm"
-        );
+        ensure!(TONGUE_LENGTH_MM.contains(&length_mm), "the tongue is {length_mm:.1} long, {RESCALE}");
         let back = if wall.is_empty() { &tongue[..SAMPLES / 4] } else { &wall[..] };
         let front = if palate.is_empty() { &tongue[SAMPLES * 2 / 3..] } else { &palate[SAMPLES / 3..] };
         let heading = |given: Option<f64>, curve: &[Place], least_deg: f64, most_deg: f64| {

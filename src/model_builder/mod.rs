@@ -23,6 +23,7 @@ mod measure;
 mod nomogram;
 mod outliers;
 mod recipe;
+mod splines;
 mod tube;
 
 use nalgebra::DMatrix;
@@ -37,6 +38,7 @@ pub use frame_measures::{FrameMeasure, FrameMeasures};
 pub use info::{info_json, info_text};
 pub use nomogram::nomograms_svg;
 pub use recipe::{Factor, GridPlan, Group, Matrix, Measure, Recipe, Source};
+pub use splines::read_contours;
 
 use crate::error::{Error, Result, ensure};
 use crate::formats::columns::Columns;
@@ -142,6 +144,7 @@ fn prepare(tracings: &Tracings, beside: &FrameMeasures, plan: &GridPlan) -> Resu
         ..Tally::default()
     };
     enough_frames(frames.iter().filter(|frame| measure::has_tongue(frame)).count())?;
+    clean::check_scale(&frames)?;
     let signs = clean::face_forward(&mut frames);
     for (sign, note) in
         [(signs.x, "the contours face -x, and were mirrored"), (signs.y, "y runs down, and was turned up")]

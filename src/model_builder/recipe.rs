@@ -199,7 +199,7 @@ impl Recipe {
 
     /// Parses and checks a recipe file's bytes.
     pub fn from_json(bytes: &[u8]) -> Result<Self> {
-        let recipe: Self = serde_json::from_str(&encoding_rs::UTF_8.decode(bytes).0)
+        let recipe: Self = serde_json::from_str(&crate::input::text(bytes))
             .map_err(|error| Error::invalid(format!("not a recipe: {error}; see docs/building-models.md")))?;
         recipe.check()?;
         Ok(recipe)

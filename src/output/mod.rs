@@ -21,6 +21,7 @@ use serde_json::Value;
 
 use crate::corpus::with_ending;
 use crate::error::{Error, InFile, Result, Setting, ensure};
+pub(crate) use precious::is_companion_name;
 use record::{Entry, Job, Record};
 use whole::{Draft, checksum};
 

@@ -12,6 +12,13 @@ use crate::formats::table::Table;
 const COMPANIONS: [&str; 4] = ["textgrid", "measures.csv", "constrictions.csv", "run.json"];
 const COMPANION_NAMES: [&str; 2] = ["corpus.csv", super::RECORD_NAME];
 
+/// Whether a file is named as a companion of a recording, or as the record of a run.
+pub(crate) fn is_companion_name(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    sensors::EXTENSIONS.iter().chain(&COMPANIONS).any(|ending| name.ends_with(&format!(".{ending}")))
+        || COMPANION_NAMES.contains(&name.as_str())
+}
+
 /// What an existing file is, if it is a recording, a film or one of their companions.
 pub(super) fn kind(path: &Path) -> Option<&'static str> {
     let name = path.file_name()?.to_string_lossy().to_lowercase();
@@ -19,9 +26,7 @@ pub(super) fn kind(path: &Path) -> Option<&'static str> {
     // Any table may end in .tsv, so only its contents can tell.
     let is_companion = match has_ending(&"tsv") {
         true => Table::read(path).is_ok_and(|table| !table.has("f1_hz")),
-        false => {
-            sensors::EXTENSIONS.iter().chain(&COMPANIONS).any(has_ending) || COMPANION_NAMES.contains(&name.as_str())
-        }
+        false => is_companion_name(path),
     };
     let is_recording = || match infer::get_from_path(path).ok().flatten().map(|kind| kind.matcher_type()) {
         Some(kind) => matches!(kind, MatcherType::Audio | MatcherType::Video),

@@ -95,9 +95,6 @@ impl Statistics {
         utterance.require_speech()?;
         let tracks = &utterance.tracks;
         let all = passages(&tracks.frames, &tracks.speech, &tracks.spectrum, tracks.step_s);
-        if std::env::var_os("PASSAGES").is_some() {
-            eprintln!("P {all:?}");
-        }
         let mut passages: Vec<Passage> = all.into_iter().map(|frames| Passage::new(tracks, frames)).collect();
         let activity = Activity::new(tracks, &passages);
         let own_vowels = activity.own_vowels(tracks);

@@ -22,6 +22,9 @@ const FEWEST_FRAMES: usize = 5;
 /// A change of speaker costs this much less in a pause at least this long.
 const PAUSE: (f32, f64) = (0.35, 0.1);
 
+/// A mouth is back at rest this soon after its turn, while the next speaker's prepares for longer. Our own choice.
+const RELEASE_S: f64 = 0.3;
+
 /// The median log pitch, F3 and F4; NaN where they are unknown.
 type Timbre = [f32; SPREADS.len()];
 
@@ -98,12 +101,14 @@ pub(crate) fn voices(tracks: &Tracks) -> Vec<Spans> {
     let all: Vec<Beat> = beats(&tracks.frames, &tracks.speech, tracks.step_s).into_iter().map(beat).collect();
     let mut voices = divide(all.iter().collect(), tracks.step_s);
     voices.sort_by_key(|beats| beats.first().map(|beat| beat.frames.start));
-    // A turn starts halfway through the pause before it, between two frames.
+    // A turn starts in the first half of the pause before it, between two frames.
     let start_s = |index: usize| match (index.checked_sub(1), all.get(index)) {
         (None, _) => f64::NEG_INFINITY,
         (_, None) => f64::INFINITY,
         (Some(before), Some(beat)) => {
-            tracks.time_s((all[before].frames.end + beat.frames.start) / 2) - tracks.step_s / 2.0
+            let end = all[before].frames.end;
+            let release = ((beat.frames.start - end) / 2).min((RELEASE_S / tracks.step_s) as usize);
+            tracks.time_s(end + release) - tracks.step_s / 2.0
         }
     };
     let span = |beat: &&Beat| {

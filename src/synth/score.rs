@@ -70,7 +70,7 @@ impl Score {
             let voiced = if voiced[row].is_nan() { f0_hz[row] > 0.0 || !has_pitch } else { voiced[row] == 1.0 };
             Cell { voiced, f0_hz: f0_hz[row], level_db: level_db[row] }
         });
-        let time_s = table.has("time_s").then(|| table.complete_numbers("time_s")).transpose()?;
+        let time_s = table.has_exactly("time_s", &[])?.then(|| table.complete_numbers("time_s")).transpose()?;
         if let Some(row) = time_s.iter().flat_map(|all| all.windows(2)).position(|pair| pair[1] <= pair[0]) {
             return Err(table.cell_error(row + 1, "time_s", "is not later than the row above; sort the rows"));
         }

@@ -6,20 +6,22 @@ use crate::audio::MAX_DURATION_H;
 use crate::error::{Result, ensure};
 use crate::formats::table::Table;
 use crate::notes::Note;
-use crate::statistics::median;
+use crate::statistics::{median, quantile};
 
 /// No formant of a human tract lies outside this; such a number is in another unit.
 const FORMANT_RANGE_HZ: std::ops::Range<f64> = 50.0..12_000.0;
+/// 4,000 Hz, above which few speakers have an F3.
+const HIGHEST_MEL: f32 = 2_150.0;
 /// Rows further apart than this say nothing about the formants between them.
 const LONGEST_INTERPOLATION_S: f64 = 0.06;
 
 /// One frame for each row.
-pub(super) fn frames(table: &Table, notes: &mut Vec<Note>) -> Result<Vec<Frame>> {
+pub(super) fn frames(table: &Table, needs_formants: bool, notes: &mut Vec<Note>) -> Result<Vec<Frame>> {
     let mut frames = vec![Frame::default(); table.len()];
     let optional = |name: &str| if table.has(name) { table.numbers(name) } else { Ok(Vec::new()) };
     for formant in 0..FORMANTS {
         let name = format!("f{}_hz", formant + 1);
-        let values = if formant < 3 { table.numbers(&name)? } else { optional(&name)? };
+        let values = if formant < 3 && needs_formants { table.numbers(&name)? } else { optional(&name)? };
         // Trackers write a zero where they found nothing.
         for (row, value) in values.into_iter().enumerate().filter(|(_, value)| !value.is_nan() && *value != 0.0) {
             if !FORMANT_RANGE_HZ.contains(&value) {
@@ -39,9 +41,7 @@ pub(super) fn frames(table: &Table, notes: &mut Vec<Note>) -> Result<Vec<Frame>>
     {
         frame.f0_hz = f0_hz as f32;
     }
-    for (frame, level_db) in
-        frames.iter_mut().zip(optional("level_db")?).filter(|(_, level_db)| level_db.abs() <= 300.0)
-    {
+    for (frame, level_db) in frames.iter_mut().zip(levels_db(table)?).filter(|(_, level_db)| level_db.abs() <= 300.0) {
         (frame.level_db, frame.resonance_db) = (level_db as f32, level_db as f32);
     }
     for (frame, _) in frames.iter_mut().zip(optional("speech")?).filter(|(_, is_speech)| *is_speech == 0.0) {
@@ -54,15 +54,46 @@ pub(super) fn frames(table: &Table, notes: &mut Vec<Note>) -> Result<Vec<Frame>>
         notes.push(Note::CrossedFormants { rows: count, first_line: table.line(first) });
     }
     ensure!(
-        frames.iter().any(Frame::has_formants),
+        !needs_formants || frames.iter().any(Frame::has_formants),
         "no row has formants in rising order; check f1_hz, f2_hz and f3_hz"
     );
+    ensure!(
+        !is_in_mel(&frames),
+        "F3 never passes {HIGHEST_MEL} although the vowels differ, so the formants are in mel; convert them to hertz"
+    );
     Ok(frames)
+}
+
+/// `level_db`, or else `intensity`: decibels in FastTrack's tables, and squared pascals in Praat's.
+fn levels_db(table: &Table) -> Result<Vec<f64>> {
+    if table.has("level_db") {
+        return table.numbers("level_db");
+    }
+    let intensities = table.numbers("intensity").unwrap_or_default();
+    let are_pascals = intensities.iter().all(|intensity| !(*intensity < 0.0 || *intensity > 5.0));
+    Ok(intensities.into_iter().map(|value| if are_pascals { 10.0 * (value + 1e-20).log10() } else { value }).collect())
+}
+
+/// In mel, every vowel's F3 is as low as an /r/'s in hertz. Only an /r/'s F1 and F2 would vary less.
+fn is_in_mel(frames: &[Frame]) -> bool {
+    let at = |formant: usize, share: f32| {
+        quantile(frames.iter().map(|frame| frame.formant_hz[formant]), share).unwrap_or(f32::NAN)
+    };
+    at(2, 0.95) < HIGHEST_MEL
+        && at(2, 0.5) > 0.65 * HIGHEST_MEL
+        && (at(0, 0.95) > 1.7 * at(0, 0.05) || at(1, 0.95) > 1.6 * at(1, 0.05) || at(3, 0.5) < 2_400.0)
+}
+
+/// A note where the rows are too far apart to be joined, so that nearly every frame is bridged.
+pub(super) fn sparseness(time_s: &[f64]) -> Option<Note> {
+    let step_s = f64::from(median(time_s.windows(2).map(|pair| (pair[1] - pair[0]) as f32))?);
+    (step_s > LONGEST_INTERPOLATION_S + 1e-6).then_some(Note::SparseRows { step_s })
 }
 
 /// Interpolates rows onto an even grid from the first. A hole stays a hole, and a lone row takes the nearest frame.
 /// Without the rows' `is_speech`, every sound is speech.
 pub(super) fn evenly_spaced(time_s: &[f64], rows: &[Frame], is_speech: &[f64], step_s: f64) -> Result<Tracks> {
+    ensure!(!time_s.is_empty(), "it has no rows of values; export it again");
     let (start_s, span_s) = (time_s[0], time_s[time_s.len() - 1] - time_s[0]);
     let usual_s = median(time_s.windows(2).map(|pair| (pair[1] - pair[0]) as f32)).map_or(step_s, f64::from);
     ensure!(

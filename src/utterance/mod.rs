@@ -1,5 +1,6 @@
 //! What is inverted: a recording or a formant table, with any labels and measured sensors.
 
+mod clocks;
 mod formant_table;
 mod tokens;
 mod turns;
@@ -9,7 +10,7 @@ use std::path::Path;
 pub use tokens::Tokens;
 
 use crate::Flaw;
-use crate::analysis::{self, Tracks};
+use crate::analysis::{self, Frame, Tracks};
 use crate::audio::Stream;
 use crate::error::{InFile, Result, Setting, ensure};
 use crate::formats::sensors::{self, SensorTrack};
@@ -17,10 +18,8 @@ use crate::formats::table::{Table, is_table_name};
 use crate::formats::textgrid::Labels;
 use crate::model::Sensors;
 use crate::notes::Note;
+use crate::phones::{Alphabet, PhoneTable, Reading};
 use crate::spans::Turns;
-
-/// Labels may outlast the audio by this much, as aligners' do, before they are taken for another file's.
-const LABEL_OVERRUN_S: f64 = 1.0;
 
 /// How to read an input.
 #[derive(Debug, Clone, Copy, Default)]
@@ -37,6 +36,8 @@ pub struct Utterance {
     /// The acoustic measurements.
     pub tracks: Tracks,
     pub(crate) labels: Option<Labels>,
+    /// The alphabet of its corpus's labels.
+    pub(crate) alphabet: Option<Alphabet>,
     /// For each frame; NaN where a sample is missing.
     pub(crate) sensors_mm: Option<Vec<Sensors>>,
     pub(crate) notes: Vec<Note>,
@@ -48,6 +49,7 @@ pub struct Utterance {
 
 /// Speech of either kind.
 #[derive(Debug, Clone)]
+#[expect(clippy::large_enum_variant, reason = "there is one for each speaker of an input")]
 pub enum Speech {
     /// A stretch of time.
     Running(Utterance),
@@ -56,10 +58,10 @@ pub enum Speech {
 }
 
 impl Speech {
-    pub(crate) fn has_sensors(&self) -> bool {
+    pub(crate) fn sensors_mm(&self) -> Option<&[Sensors]> {
         match self {
-            Self::Running(utterance) => utterance.sensors_mm.is_some(),
-            Self::Tokens(tokens) => tokens.sensors_mm.is_some(),
+            Self::Running(utterance) => utterance.sensors_mm(),
+            Self::Tokens(tokens) => tokens.sensors_mm.as_deref(),
         }
     }
 
@@ -109,12 +111,13 @@ impl Utterance {
         Ok(Self { tracks, notes: stream.info().notes.clone(), ..Self::default() })
     }
 
-    /// Takes a table with `time_s`, `f1_hz`, `f2_hz` and `f3_hz`.
+    /// Takes a table with `time_s`, and with `f1_hz`, `f2_hz` and `f3_hz` or some sensors.
     pub fn from_table(table: &Table, settings: &analysis::Settings) -> Result<Self> {
         settings.check()?;
         let mut notes = Vec::new();
-        let (frames, sensors_mm) = (formant_table::frames(table, &mut notes)?, sensors::columns(table)?);
-        ensure!(table.has("time_s"), "no time_s column"; "add one, or pass {} if the rows are unrelated tokens", Tokens);
+        let sensors_mm = sensors::columns(table)?;
+        let frames = formant_table::frames(table, sensors_mm.is_none() || table.has("f1_hz"), &mut notes)?;
+        ensure!(table.has_exactly("time_s", &[])?, "no time_s column"; "add one, or pass {} if the rows are unrelated tokens", Tokens);
         let time_s = table.complete_numbers("time_s")?;
         if let Some(row) = time_s.windows(2).position(|pair| pair[1] <= pair[0]) {
             let error = table.cell_error(row + 1, "time_s", "is not later than the row above");
@@ -122,12 +125,36 @@ impl Utterance {
         }
         let is_speech = if table.has("speech") { table.numbers("speech")? } else { Vec::new() };
         let tracks = formant_table::evenly_spaced(&time_s, &frames, &is_speech, settings.step_s)?;
+        notes.extend(formant_table::sparseness(&time_s));
         let mut utterance = Self { tracks, notes, ..Self::default() };
         // Columns that are wholly empty are no sensors.
         if let Some(sensors) = sensors_mm.and_then(|position_mm| SensorTrack::new(time_s, position_mm).ok()) {
-            utterance.set_sensors(&sensors);
+            utterance.set_sensors(&sensors.screened());
         }
-        Ok(utterance)
+        Ok(if table.has("f1_hz") { utterance } else { utterance.spoken_where_measured() })
+    }
+
+    /// Takes measured sensors that came without any sound.
+    pub fn from_sensors(sensors: &SensorTrack, settings: &analysis::Settings) -> Result<Self> {
+        settings.check()?;
+        let rows = vec![Frame::default(); sensors.time_s().len()];
+        let mut utterance = Self {
+            tracks: formant_table::evenly_spaced(sensors.time_s(), &rows, &[], settings.step_s)?,
+            ..Self::default()
+        };
+        utterance.set_sensors(sensors);
+        Ok(utterance.spoken_where_measured())
+    }
+
+    /// Without sound, nothing tells speech from a pause.
+    fn spoken_where_measured(mut self) -> Self {
+        let rows = self.sensors_mm.iter().flatten();
+        self.tracks
+            .speech
+            .iter_mut()
+            .zip(rows)
+            .for_each(|(is_speech, row)| *is_speech = row.iter().any(|mm| mm.is_finite()));
+        self
     }
 
     /// What the user should hear about: the channel chosen, a truncated file, rows set aside.
@@ -174,12 +201,8 @@ impl Utterance {
     /// Adds labels. Where they mark one speaker's turns, the speech outside them is ignored.
     pub fn set_labels(&mut self, labels: Labels) -> Result<()> {
         let end_s = self.tracks.time_s(self.tracks.frames.len());
-        let intervals = labels.phones.iter().chain(&labels.words).chain(labels.turns.iter().flatten());
-        let last_s = intervals.map(|interval| interval.start_s).fold(0.0, f64::max);
-        if last_s > end_s + LABEL_OVERRUN_S {
-            self.notes.push(Note::LateLabels { last_s, end_s });
-        }
         self.check()?;
+        self.notes.extend(self.label_mismatch(&labels));
         (self.turns, self.labels) = (labels.floor(), Some(labels));
         ensure!(
             self.forget_others(),
@@ -188,9 +211,17 @@ impl Utterance {
         Ok(())
     }
 
+    /// Its labels, if they have phones, and what those mean.
+    pub(crate) fn read_phones(&self, table: &PhoneTable) -> Option<(&Labels, Reading)> {
+        let labels = self.labels.as_ref().filter(|labels| !labels.phones.is_empty())?;
+        Some((labels, table.read(labels, self.alphabet)))
+    }
+
     /// Adds measured sensors, on the recording's clock.
     pub fn set_sensors(&mut self, sensors: &SensorTrack) {
         self.sensors_mm =
             Some((0..self.tracks.frames.len()).map(|frame| sensors.at(self.tracks.time_s(frame))).collect());
+        let mismatch = self.sensor_mismatch(sensors).filter(|_| !self.tracks.flaws.is_empty());
+        self.notes.extend(sensors.notes().iter().cloned().chain(mismatch));
     }
 }

@@ -23,14 +23,26 @@ impl Tokens {
     /// Takes a table with `f1_hz`, `f2_hz` and `f3_hz`.
     pub fn from_table(table: &Table) -> Result<Self> {
         let mut notes = Vec::new();
-        let (frames, sensors_mm) = (formant_table::frames(table, &mut notes)?, sensors::columns(table)?);
+        let sensors_mm = sensors::columns(table)?;
+        let frames = formant_table::frames(table, sensors_mm.is_none() || table.has("f1_hz"), &mut notes)?;
         let is_sensor = |name: &str| name.ends_with("_x_mm") || name.ends_with("_y_mm");
-        let is_measure =
-            |name: &str| matches!(name.as_bytes(), b"level_db" | [b'f' | b'b', b'0'..=b'4', b'_', b'h', b'z']);
-        let carried = table.names().iter().filter(|name| !is_measure(name) && !is_sensor(name) && !name.is_empty());
-        let carried = carried
-            .filter_map(|name| Some((name.clone(), table.texts(name).ok()?.into_iter().map(Into::into).collect())));
-        Ok(Self { frames, sensors_mm, carried: carried.collect(), notes, lines: table.lines() })
+        let formants = ["f1_hz", "f2_hz", "f3_hz", "f4_hz"].map(|name| table.header_of(name));
+        let is_measure = |name: &str| {
+            formants.contains(&Some(name))
+                || matches!(name.as_bytes(), b"level_db" | [b'f' | b'b', b'0'..=b'4', b'_', b'h', b'z'])
+        };
+        let mut carried: Vec<(String, Vec<String>)> = Vec::new();
+        for (column, name) in table
+            .names()
+            .iter()
+            .enumerate()
+            .filter(|(_, name)| !is_measure(name) && !is_sensor(name) && !name.is_empty())
+        {
+            let repeats = table.names()[..column].iter().filter(|earlier| *earlier == name).count();
+            let name = if repeats == 0 { name.clone() } else { format!("{name}_{}", repeats + 1) };
+            carried.push((name, table.cells(column).map(Into::into).collect()));
+        }
+        Ok(Self { frames, sensors_mm, carried, notes, lines: table.lines() })
     }
 
     /// What the user should hear about the table.

@@ -55,6 +55,7 @@ impl Utterance {
             notes,
             turns: Some(turns),
             speaker: Some(speaker),
+            alphabet: self.alphabet,
         };
         excerpt.forget_others();
         excerpt

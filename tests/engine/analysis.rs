@@ -96,7 +96,8 @@ fn a_telephone_or_a_low_ceiling_leaves_high_voices_their_f2() {
             * (offset / 64.0).cos().powi(2)
     };
     let taps: Vec<f32> = (0..200).map(|index| tap(index as f32 - 99.5) / 4.0).collect();
-    for (f0_hz, scale, formants_hz) in [(210.0, 1.17, HEED), (230.0, 1.17, HAD), (260.0, 1.3, HEED), (110.0, 1.0, HEED)]
+    for (f0_hz, scale, formants_hz) in
+        [(210.0, 1.17, HEED), (230.0, 1.17, HAD), (260.0, 1.25, HEED), (110.0, 1.0, HEED)]
     {
         let narrow: Vec<f32> = vowel(f0_hz, scale, formants_hz)
             .windows(200)

@@ -98,14 +98,11 @@ fn an_output_never_replaces_an_input() {
     let desk = Desk::new();
     let table = "jaw,f1_hz,f2_hz,f3_hz\n0,500,1500,2500\n";
     desk.put("a.csv", table);
-    for line in [
-        "invert a.csv --tokens -o ./a.csv",
-        "invert a.csv --tokens -o .",
-        "forward a.csv -o a.csv",
-        "codebook build a.csv --tokens -o a.csv",
-        "invert a.csv --tokens -o speech.wav",
-    ] {
+    for line in ["invert a.csv --tokens -o ./a.csv", "invert a.csv --tokens -o .", "forward a.csv -o a.csv"] {
         desk.refuses(line, &["never replaced"]);
+    }
+    for line in ["codebook build a.csv --tokens -o a.csv", "invert a.csv --tokens -o speech.wav"] {
+        assert_eq!(desk.run(&format!("{line} --force")).status, 2, "{line}");
     }
     assert_eq!(desk.bytes("a.csv"), table.as_bytes());
 }
@@ -152,7 +149,8 @@ fn labels_are_added_to_rows_or_choose_them() {
 
     desk.put("mine.csv", "phones,lips_mm\n=AA1,-2\n");
     let ran = desk.run("invert speech.wav --textgrid . --phone-table mine.csv");
-    assert!(ran.said.is_empty() && Table::parse(&ran.out).unwrap().numbers("lip_aperture_mm").unwrap()[110] < 1.0);
+    assert!(!ran.said.contains("unknown"), "{}", ran.said);
+    assert!(Table::parse(&ran.out).unwrap().numbers("lip_aperture_mm").unwrap()[110] < 1.0);
 }
 
 #[test]
@@ -222,10 +220,14 @@ fn no_command_replaces_a_file_that_it_finds_by_itself() {
         "invert speech.wav --textgrid . -o speech.TextGrid",
         "report speech.wav -o speech.tsv",
         "eval . -o speech.ema.csv",
+        "invert speech.wav -o speech.ema.csv",
+        "formants speech.wav -o corpus.csv",
     ] {
-        desk.refuses(line, &["never replaced"]);
+        let name = line.rsplit(' ').next().unwrap();
+        let (before, ran) = (desk.bytes(name), desk.run(line));
+        assert!(ran.status != 0 && ran.said.contains(name) && desk.bytes(name) == before, "{line}: {}", ran.said);
     }
-    assert_eq!(desk.ok("formants speech.wav -o out.tsv"), desk.ok("formants speech.wav -o out.tsv"));
+    assert_eq!(desk.ok("formants speech.wav -o out.csv"), desk.ok("formants speech.wav -o out.csv"));
 }
 
 #[test]

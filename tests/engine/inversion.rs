@@ -131,9 +131,9 @@ fn labels_close_the_place_that_they_name_in_any_spelling() {
     assert!(tip.tip_constriction_mm < 1.0 && tip.velar_constriction_mm > 2.0, "{tip:?}");
     assert!(back.velar_constriction_mm < 1.0 && back.tip_constriction_mm > 2.0, "{back:?}");
     for spelling in ["P", "pʰ", "pcl"] {
-        assert_eq!(closure(spelling), (lips, Default::default()));
+        assert!(matches!(closure(spelling), (same, notes) if same == lips && notes.len() == 1));
     }
-    assert!(closure("ǂ").1[0].ends_with("{\"ǂ\"}"));
+    assert!(closure("r\\?").1[1].ends_with(": 'r\\?'"));
 }
 
 #[test]

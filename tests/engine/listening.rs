@@ -78,7 +78,7 @@ fn an_input_without_speech_or_without_evidence_is_refused() {
         }
         assert!(desk.table("formants other.wav --all-speech").numbers("speech").unwrap().contains(&1.0));
     }
-    desk.put_label("speech.TextGrid", "?!");
+    desk.put_label("speech.TextGrid", "FLEECE");
     desk.refuses("invert speech.wav --textgrid speech.TextGrid --cues phones", &["none of the chosen cues", "--cues"]);
 }
 

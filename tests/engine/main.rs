@@ -12,6 +12,7 @@ mod inversion;
 mod layers;
 mod learning;
 mod listening;
+mod mismatches;
 mod mouth;
 mod overwriting;
 mod properties;

@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use crate::sounds::noise;
-use crate::{EXAMPLE, in_repository, invert};
+use crate::{EXAMPLE, in_repository};
 
 fn seeded(cases: u32) -> Config {
     let cases = std::env::var("PROPTEST_CASES").map_or(cases, |asked| asked.parse().unwrap());

@@ -55,6 +55,37 @@ fn every_codec_gives_the_signal_on_its_own_clock() {
 }
 
 #[test]
+fn opus_mp3_in_mp4_and_caf_give_the_signal_on_its_own_clock() {
+    for name in [".opus", ".webm", "_mp3.mp4", "_mulaw.caf", "_alac.caf"] {
+        let (samples, info) = decode(&fixture_bytes(&format!("sweep{name}"))).unwrap();
+        assert!(rms_difference(&samples, &sweep()) < 0.1, "{name}: {}", rms_difference(&samples, &sweep()));
+        assert!(
+            (8000..8400).contains(&samples.len()) && info.notes.is_empty(),
+            "{name}: {} {:?}",
+            samples.len(),
+            info.notes
+        );
+    }
+}
+
+#[test]
+fn a_films_sound_is_on_the_pictures_clock() {
+    for name in ["late.mp4", "late.mkv"] {
+        let (samples, info) = decode(&fixture_bytes(name)).unwrap();
+        assert!(
+            rms_difference(&samples, &[vec![0.0; 4000], sweep()].concat()) < 0.05 && info.notes.is_empty(),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn an_mview_file_has_its_own_sound() {
+    let (samples, _) = Stream::open(&crate::fixture("packed.mat"), None).unwrap().read_all().unwrap();
+    assert_eq!(samples, Vec::from_iter((0..8u8).map(|step| f32::from(step) / 8.0)));
+}
+
+#[test]
 fn odd_headers_and_wrong_lengths_lose_no_sound() {
     let variants = [
         wav(),

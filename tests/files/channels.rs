@@ -31,6 +31,7 @@ fn assert_speech_is_chosen(speech: &[f32]) {
     let others = [
         ("silence", signal(|_| 0.0)),
         ("laryngograph", laryngograph(speech.len())),
+        ("its derivative", laryngograph(speech.len() + 1).windows(2).map(|pair| pair[1] - pair[0]).collect()),
         ("hiss", signal(|n| (n.sin() * 43_758.547).fract())),
         ("hum", signal(|n| (TAU * n / 320.0).sin())),
         ("beep", signal(|n| (TAU * (n % 16.0) / 16.0).sin())),

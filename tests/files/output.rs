@@ -40,11 +40,11 @@ fn numbers_are_written_as_the_standard_library_writes_them() {
 
 #[test]
 fn phone_labels_survive_and_formulas_do_not() {
-    let labels = ["@", "+", "-", "=", "@U", "@:", "-ing", "=\\", "\"a", "a,b"];
-    let formulas = ["=A1", "@SUM(1)", "-2+3", "+cmd|x"];
+    let labels = ["@", "+", "-", "=", "@U", "@:", "-1.5e-3", "=\\", "\"a", "a,b"];
+    let formulas = ["=A1", "@SUM(1)", "-2+3", "+cmd|x", "-ing", "+A1"];
     let mut columns = Columns::default();
     columns.push_texts("phone", labels.iter().chain(&formulas).map(|text| text.to_string()).collect());
-    columns.push_numbers("n", vec![1.0; 14], 0);
+    columns.push_numbers("n", vec![1.0; 16], 0);
     let table = Table::parse(csv(&columns).as_bytes()).unwrap();
     let texts = table.texts("phone").unwrap();
     assert_eq!(texts[..labels.len()], labels);

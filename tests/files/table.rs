@@ -72,7 +72,7 @@ fn errors_name_the_file_line_column_and_value() {
     assert_refused(table.numbers("a"), &["vowels.csv", "line 6", "column a", "'inf'"]);
     assert_refused(table.complete_numbers("b"), &["line 6", "column b", "missing"]);
     assert_refused(table.numbers("c"), &["columns 3 and 4"]);
-    assert_refused(table.texts("d"), &["line 6", "UTF-8"]);
+    assert_eq!(table.texts("d").unwrap(), ["x", "é"]);
     assert_refused(table.numbers("e"), &["vowels.csv", "no column e", "'a', 'b'"]);
 }
 
@@ -90,4 +90,26 @@ fn a_file_past_the_size_limit_is_refused() {
     let file = tempfile::NamedTempFile::new().unwrap();
     file.as_file().set_len(MAX_FILE_BYTES + 1).unwrap();
     assert_refused(Table::read(file.path()), &["limit of 256 MB"]);
+}
+
+#[test]
+fn a_workbook_gives_its_first_sheet_that_has_cells() {
+    let table = Table::read(&crate::fixture("vowels.xlsx")).unwrap();
+    assert_eq!(table.texts("wort").unwrap(), ["Höhle", "a;\"b"]);
+    assert_eq!(
+        format!("{:?}", ["f1_hz", "f2_hz"].map(|name| table.numbers(name).unwrap())),
+        "[[390.125, NaN], [NaN, 1500.0]]"
+    );
+    assert_refused(table.complete_numbers("f1_hz"), &["vowels.xlsx", "line 5"]);
+    assert_refused(Table::parse(&crate::fixture_bytes("vowels.xlsx")[..900]), &["workbook", "CSV"]);
+}
+
+#[test]
+fn a_header_may_leave_out_its_unit_but_not_have_another() {
+    let table = Table::parse(b"t,F1,F2 (mel),f0,start_ms\n0.5,500,1200,high,20\n").unwrap();
+    assert_eq!([table.numbers("time_s").unwrap(), table.numbers("f1_hz").unwrap()], [[0.5], [500.0]]);
+    assert!(!table.has("f0_hz"));
+    assert_refused(table.numbers("f2_hz"), &["rename 'f2_mel'", "convert"]);
+    assert_refused(table.numbers("start_s"), &["rename 'start_ms'"]);
+    assert_refused(Table::parse(b"F2,F1\n1500,low\n1500,500\n").unwrap().numbers("f1_hz"), &["line 2", "'low'"]);
 }

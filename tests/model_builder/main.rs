@@ -9,3 +9,4 @@ mod drawing;
 mod real_speakers;
 mod recovery;
 mod robustness;
+mod splines;

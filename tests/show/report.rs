@@ -84,11 +84,12 @@ fn in_a_browser_hostile_names_and_labels_stay_text() {
     let trajectory = Inverter::new(Codebook::built_in(), &Default::default()).invert(&utterance).unwrap();
     let page = Report { title: HOSTILE, summary: Some(HOSTILE), ..plain(&utterance, &trajectory) }.html().unwrap();
     assert!(!page.contains("<img"));
-    let script = r##"return ["h1", "#summary", "#notes li", "#head > g > text:last-child", "img"]
+    let script = r##"return ["h1", "#summary", "#notes li:last-child", "#head > g > text:last-child", "img"]
         .map((selector) => find(selector)?.textContent ?? null);"##;
     let result = drive(&page, script);
-    assert_eq!(result, json!([HOSTILE, HOSTILE, trajectory.notes()[0].to_string(), HOSTILE, null]));
-    assert!(trajectory.notes()[0].to_string().contains("<img"));
+    let note = trajectory.notes().last().unwrap().to_string();
+    assert_eq!(result, json!([HOSTILE, HOSTILE, note, HOSTILE, null]));
+    assert!(note.contains("<img"), "{note}");
 }
 
 #[test]

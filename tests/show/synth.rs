@@ -172,5 +172,5 @@ fn a_bad_trajectory_is_refused_and_nothing_is_written() {
         assert_fails(artinv(folder.path(), &[&"synth", &"bad.csv", &"-o", &"bad.wav"]), &parts);
     }
     assert!(!folder.path().join("bad.wav").exists());
-    assert_fails(artinv(folder.path(), &[&"synth", &"bad.csv", &"-o", &"bad.csv"]), &["never replaced"]);
+    artinv(folder.path(), &[&"synth", &"bad.csv", &"-o", &"bad.csv"]).code(2);
 }

@@ -36,7 +36,7 @@ pub fn read(bytes: &[u8]) -> Result<Recording> {
         .position(|found| found == HEADER_END)
         .ok_or_else(damaged)?;
     let data = bytes[end..].splitn(2, |&byte| byte == b'\n').nth(1).unwrap_or_default();
-    let header = input::text(&bytes[..end])?.to_lowercase();
+    let header = input::text(&bytes[..end]).to_lowercase();
     let fields: HashMap<&str, &str> = header
         .lines()
         .filter_map(|line| line.trim().split_once([' ', '\t']))
@@ -85,7 +85,7 @@ pub fn read(bytes: &[u8]) -> Result<Recording> {
             take(&frame.chunks_exact(4).map(|value| float(value, big_endian)).collect::<Vec<_>>());
         }
     } else {
-        for_each_row(&input::text(data)?, header.lines().count() + 2, leading + values, take)?;
+        for_each_row(&input::text(data), header.lines().count() + 2, leading + values, take)?;
     }
     let (found, stated) = (time_s.len(), count("numframes").ok_or_else(damaged)?);
     ensure!(found == stated, "it has {found} frames but its header states {stated}; copy or export it again");

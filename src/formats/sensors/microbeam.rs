@@ -13,7 +13,7 @@ pub fn read(bytes: &[u8]) -> Result<Recording> {
     let pellet = |(name, number): (&&str, usize)| Channel { name: name.to_string(), number, points: Vec::new() };
     let mut channels: Vec<Channel> = PELLETS.iter().zip(1..).map(pellet).collect();
     let mut time_s = Vec::new();
-    for_each_row(&input::text(bytes)?, 1, 1 + 2 * PELLETS.len(), |row| {
+    for_each_row(&input::text(bytes), 1, 1 + 2 * PELLETS.len(), |row| {
         time_s.push(row[0] / 1e6);
         let tracked = |um: f64| if um.abs() < MISSING_UM { um as f32 } else { f32::NAN };
         for (channel, point) in channels.iter_mut().zip(row[1..].chunks_exact(2)) {

@@ -5,6 +5,7 @@
 
 mod carstens;
 mod est;
+mod faults;
 mod map;
 mod matlab;
 mod microbeam;
@@ -15,11 +16,13 @@ mod ndi;
 use std::path::{Path, PathBuf};
 
 use super::table::Table;
+use crate::companions::{companion, has_ending};
 use crate::error::ensure;
 use crate::input;
-use crate::statistics::column_means;
-use crate::{Error, Result};
+use crate::statistics::median;
+use crate::{Error, Note, Result};
 pub use map::ChannelMap;
+pub(crate) use mview::sound as mview_sound;
 
 use crate::model::SENSORS;
 
@@ -35,10 +38,17 @@ const MAX_STEP_S: f64 = 0.25;
 const SAME_TIME_S: f64 = 1e-6;
 
 /// Midsagittal sensor positions over time.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default)]
 pub struct SensorTrack {
     time_s: Vec<f64>,
     position_mm: Vec<[f32; 12]>,
+    notes: Vec<Note>,
+}
+
+impl PartialEq for SensorTrack {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.time_s, &self.position_mm) == (&other.time_s, &other.position_mm)
+    }
 }
 
 impl SensorTrack {
@@ -60,19 +70,38 @@ impl SensorTrack {
             _ => {
                 let table = Table::parse(bytes)?;
                 match columns(&table)? {
-                    Some(position_mm) => return Self::new(table.complete_numbers("time_s")?, position_mm),
+                    Some(position_mm) => return Self::new(table.complete_numbers("time_s")?, position_mm)?.checked(),
                     None => ndi::read(&table)?,
                 }
             }
         };
         let position_mm = recording.positions_mm(map)?;
-        Self::new(recording.time_s, position_mm)
+        Self::new(recording.time_s, position_mm)?.checked()
     }
 
-    /// `<stem>.ema.csv`, or else a native file with the recording's stem, if there is one.
+    fn checked(self) -> Result<Self> {
+        let step_s = median(self.time_s.windows(2).map(|pair| (pair[1] - pair[0]) as f32)).unwrap_or(0.0);
+        ensure!(
+            step_s < 0.99 || self.time_s.len() < 20,
+            "the samples are {step_s} apart in time; give seconds, not milliseconds or sample numbers"
+        );
+        Ok(self.screened())
+    }
+
+    /// What the user should hear about: the samples and the sensors that were left out.
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
+    }
+
+    /// Whether a file's name says that it is an articulograph's own.
+    pub(crate) fn is_native_name(path: &Path) -> bool {
+        has_ending(path, &EXTENSIONS[1..4])
+    }
+
+    /// `<stem>.ema.csv`, or else a native file with the recording's stem, beside it or in a sibling folder.
     pub(crate) fn file_beside(audio: &Path) -> Option<PathBuf> {
-        let spellings = EXTENSIONS.iter().flat_map(|extension| [extension.to_string(), extension.to_uppercase()]);
-        spellings.map(|extension| audio.with_extension(extension)).find(|path| path != audio && path.is_file())
+        // An MVIEW file holds its own sound.
+        companion(audio, &EXTENSIONS).or_else(|| has_ending(audio, &["mat"]).then(|| audio.to_owned()))
     }
 
     /// The track of `<stem>.ema.csv`, or else of a native file with the recording's stem, if there is one.
@@ -143,26 +172,20 @@ impl SensorTrack {
 /// Whichever of `tt_x_mm` … `ll_y_mm` a table has, with NaN for the others. None if it has none of them.
 pub(crate) fn columns(table: &Table) -> Result<Option<Vec<[f32; 12]>>> {
     let Some(rows) = unchecked_columns(table)? else { return Ok(None) };
-    // Tables with each channel's mean removed are common, so only a plain contradiction is refused.
-    let mean = column_means(rows.iter().map(|row| (*row, 1.0)));
-    let [_, _, body_x, _, _, _, _, _, upper_x, upper_y, _, lower_y] = mean;
-    let body_sd = column_means(rows.iter().map(|row| ([(row[2] - body_x).powi(2)], 1.0)))[0].sqrt();
-    if body_x - upper_x > 15.0 || lower_y - upper_y > 8.0 {
-        return Err(
-            table.error("the lips lie behind the tongue, or the upper below the lower; give +x forward and +y up")
-        );
-    }
-    if (2.0..8.0).contains(&(upper_x - body_x)) && body_sd < 0.8 {
-        return Err(table
-            .error("the tongue lies within 8 units of the lips, and hardly moves; give millimetres, not centimetres"));
-    }
-    Ok(Some(rows))
+    let mut fair = rows.clone();
+    faults::forget_strays(&mut fair);
+    faults::contradiction(&fair).map_or(Ok(()), |problem| Err(table.error(problem)))?;
+    // A track's own screening counts them.
+    Ok(Some(if table.has("time_s") { rows } else { fair }))
 }
 
 fn unchecked_columns(table: &Table) -> Result<Option<Vec<[f32; 12]>>> {
     let mut positions_mm = None;
     let names = crate::model::coordinate_names().map(|name| name + "_mm");
-    for (index, name) in names.enumerate().filter(|(_, name)| table.has(name)) {
+    for (index, name) in names.enumerate() {
+        if !table.has_exactly(&name, &[])? {
+            continue;
+        }
         let rows = positions_mm.get_or_insert_with(|| vec![[f32::NAN; 12]; table.len()]);
         for (row, mm) in table.numbers(&name)?.into_iter().enumerate() {
             if mm.abs() > MAX_POSITION_MM {

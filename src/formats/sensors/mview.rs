@@ -18,6 +18,26 @@ pub fn read(bytes: &[u8]) -> Result<Recording> {
     })
 }
 
+/// The samples of the signal named AUDIO, and their rate, if the file has one.
+pub fn sound(bytes: &[u8]) -> Result<Option<(Vec<f32>, u32)>> {
+    matlab::find_variable(bytes, |variable| {
+        for [name, rate, signal] in variable.records(["name", "srate", "signal"], MAX_CHANNELS + 1)? {
+            if text(name)?.starts_with("audio") {
+                let values = signal.numbers()?;
+                let samples = if signal.rows > 1 { signal.rows } else { values.len() };
+                let rate_hz = rate.numbers()?.next().unwrap_or(0.0).round() as u32;
+                return Ok(Some((values.take(samples).map(|value| value as f32).collect(), rate_hz)));
+            }
+        }
+        Ok(None)
+    })
+}
+
+fn text(name: Array) -> Result<String> {
+    let letters = name.numbers()?.take(MAX_NAME_CHARACTERS).filter_map(|code| char::from_u32(code as u32));
+    Ok(letters.collect::<String>().trim().to_lowercase())
+}
+
 fn recording(variable: Array) -> Result<Option<Recording>> {
     let mut recording: Option<Recording> = None;
     let (mut shared_rate_hz, mut cells) = (None, 0);
@@ -25,8 +45,7 @@ fn recording(variable: Array) -> Result<Option<Recording>> {
         variable.records(["name", "srate", "signal"], MAX_CHANNELS + 1)?.iter().zip(1..)
     {
         check_channel_count(number)?;
-        let name = name.numbers()?.take(MAX_NAME_CHARACTERS).filter_map(|code| char::from_u32(code as u32));
-        let name = name.collect::<String>().trim().to_lowercase();
+        let name = text(*name)?;
         let values = signal.numbers()?;
         let dimensions = values.len().checked_div(signal.rows).unwrap_or(0).min(3);
         if dimensions < 2 || signal.rows < 2 || name.starts_with("audio") {

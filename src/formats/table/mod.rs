@@ -4,20 +4,23 @@
 //! anything.
 
 mod layout;
+mod names;
 mod number;
+mod own;
 mod speakers;
+mod workbook;
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use crate::error::ensure;
 pub use crate::input::MAX_FILE_BYTES;
-use crate::input::{self, excerpt, listing};
+use crate::input::{self, excerpt};
 use crate::{Error, InFile, Result};
 use layout::Layout;
 use number::Cell;
 pub use speakers::MAX_SPEAKERS;
-pub(crate) use speakers::SpeakersRows;
+pub(crate) use speakers::{SpeakersRows, speaker_key};
 
 /// The most cells in a table: two hours of the widest ordinary output.
 pub const MAX_CELLS: usize = 50_000_000;
@@ -43,33 +46,71 @@ pub struct Table {
 impl Table {
     /// Reads a file. Every later error about its contents names it.
     pub fn read(path: &Path) -> Result<Self> {
-        let table = input::open(path).and_then(input::text).and_then(|text| Self::from_text(&text)).in_file(path)?;
+        let read =
+            || if own::is_large(path) { own::read(path) } else { Self::parse(&input::bytes(input::open(path)?)?) };
+        Ok(Self { path: Some(path.to_owned()), ..read().in_file(path)? })
+    }
+
+    /// Reads the contents of a file: text, an Excel workbook, or a Praat Formant file.
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        input::check_size(bytes.len() as u64)?;
+        ensure!(
+            !bytes.starts_with(workbook::OLD_MARKER),
+            "this workbook is old or has a password; {}",
+            workbook::REMEDY
+        );
+        ensure!(!bytes.starts_with(b"ooBinaryFile"), "this is a binary Praat file; save it from Praat as a text file");
+        if bytes.starts_with(workbook::MARKER) {
+            // A workbook's numbers have no separators.
+            return Ok(Self { decimal_mark: Some('.').into(), ..Self::from_text(&workbook::text(bytes)?)? });
+        }
+        let text = input::text(bytes);
+        Self::from_text(super::praat::formant_rows(&text)?.as_deref().unwrap_or(&text))
+    }
+
+    /// Reads a text file that has no header, under one of these names for its last columns.
+    pub(crate) fn read_headless(path: &Path, names: &[String]) -> Result<Self> {
+        let bytes = input::bytes(input::open(path)?)?;
+        let text = input::text(&bytes);
+        let unnamed =
+            text.lines().next().unwrap_or_default().trim_end().split('\t').count().saturating_sub(names.len());
+        let header: Vec<String> =
+            (1..=unnamed).map(|column| format!("column_{column}")).chain(names.iter().cloned()).collect();
+        let mut table = Self::from_text(&format!("{}\n{text}", header.join("\t"))).in_file(path)?;
+        table.lines.iter_mut().for_each(|line| *line -= 1);
         Ok(Self { path: Some(path.to_owned()), ..table })
     }
 
-    /// Reads the contents of a file.
-    pub fn parse(bytes: &[u8]) -> Result<Self> {
-        Self::from_text(&input::text(bytes)?)
+    fn with_names(names: Vec<String>, separator: u8) -> Self {
+        Self {
+            path: None,
+            names,
+            separator,
+            cell_text: String::new(),
+            cell_bounds: vec![0],
+            lines: Vec::new(),
+            decimal_mark: OnceLock::new(),
+        }
+    }
+
+    fn push_cells<'a>(&mut self, cells: impl Iterator<Item = &'a str>, line: u32) {
+        for cell in cells {
+            self.cell_text.push_str(cell);
+            self.cell_bounds.push(self.cell_text.len() as u32);
+        }
+        self.lines.push(line);
     }
 
     fn from_text(text: &str) -> Result<Self> {
         ensure!(!text.trim().is_empty(), "the table is empty; it needs a header row and rows of values");
-        ensure!(!text.contains('\0'), "not a text table; save it as CSV in UTF-8");
+        ensure!(!text.contains('\0'), "not a table; save it as CSV");
         ensure!(
             text.as_bytes().split(|byte| matches!(byte, b'\n' | b'\r')).all(|line| line.len() <= MAX_LINE_BYTES),
             "a line is longer than the limit of 1 MB; save the table as CSV, one row a line"
         );
         let Layout { separator, names, body_start } = Layout::find(text)
             .ok_or_else(|| Error::invalid("no header row; add a first line that names the columns"))?;
-        let mut table = Self {
-            path: None,
-            names,
-            separator,
-            cell_text: String::with_capacity(text.len()),
-            cell_bounds: vec![0],
-            lines: Vec::new(),
-            decimal_mark: OnceLock::new(),
-        };
+        let mut table = Self::with_names(names, separator);
         let mut rows = layout::rows(&text[body_start..], separator);
         let mut record = csv::StringRecord::new();
         let mut counter = LineCounter { text: text.as_bytes(), byte: 0, line: 1 };
@@ -111,11 +152,7 @@ impl Table {
             self.cell_bounds.len() + columns <= MAX_CELLS && self.len() < MAX_ROWS,
             "past the limit of {MAX_ROWS} rows or {MAX_CELLS} cells; split the table into parts"
         );
-        for cell in cells().take(columns) {
-            self.cell_text.push_str(cell);
-            self.cell_bounds.push(self.cell_text.len() as u32);
-        }
-        self.lines.push(line);
+        self.push_cells(cells().take(columns), line);
         Ok(())
     }
 
@@ -137,11 +174,6 @@ impl Table {
     /// Whether there is only a header.
     pub fn is_empty(&self) -> bool {
         self.lines.is_empty()
-    }
-
-    /// Whether a column has this name, in any letter case.
-    pub fn has(&self, name: &str) -> bool {
-        self.names.contains(&name.to_lowercase())
     }
 
     /// The line of the file, from 1, that holds a row.
@@ -179,11 +211,7 @@ impl Table {
 
     /// A column as trimmed text.
     pub fn texts(&self, name: &str) -> Result<Vec<&str>> {
-        let texts: Vec<&str> = self.cells(self.column(name)?).collect();
-        match texts.iter().position(|text| input::is_garbled(text)) {
-            Some(row) => Err(self.cell_error(row, name, "the text is not UTF-8; save the table as CSV UTF-8")),
-            None => Ok(texts),
-        }
+        Ok(self.cells(self.column(name)?).collect())
     }
 
     /// An error that names the table's file.
@@ -201,7 +229,7 @@ impl Table {
     }
 
     /// As [`Table::numbers`], by position, for formats whose names repeat.
-    pub(super) fn numbers_at(&self, column: usize) -> Result<Vec<f64>> {
+    pub(crate) fn numbers_at(&self, column: usize) -> Result<Vec<f64>> {
         let convert = |(row, text)| {
             let problem = match Cell::of(text) {
                 Cell::Missing => return Ok(f64::NAN),
@@ -219,7 +247,7 @@ impl Table {
     }
 
     /// The cells of the column at a position.
-    pub(super) fn cells(&self, column: usize) -> impl Iterator<Item = &str> {
+    pub(crate) fn cells(&self, column: usize) -> impl Iterator<Item = &str> {
         (0..self.len()).map(move |row| self.cell(row * self.names.len() + column))
     }
 
@@ -230,21 +258,6 @@ impl Table {
     fn decimal_mark(&self) -> Option<char> {
         let cells = (0..self.cell_bounds.len() - 1).map(|index| self.cell(index));
         *self.decimal_mark.get_or_init(|| number::decimal_mark(cells, self.separator))
-    }
-
-    fn column(&self, name: &str) -> Result<usize> {
-        let name = name.to_lowercase();
-        let mut found = (0..self.names.len()).filter(|&column| self.names[column] == name);
-        match (found.next(), found.next()) {
-            (Some(column), None) => Ok(column),
-            (Some(first), Some(second)) => {
-                Err(self.error(format!("columns {} and {} are both named {name}; rename one", first + 1, second + 1)))
-            }
-            (None, _) => {
-                let names = listing(self.names.iter().map(String::as_str));
-                Err(self.error(format!("no column {name} among {names}; add or rename one")))
-            }
-        }
     }
 }
 
@@ -274,5 +287,7 @@ impl LineCounter<'_> {
 /// Whether a file's name says that it is a table rather than audio.
 pub(crate) fn is_table_name(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
-    ["csv", "tsv", "txt", "tab", "table", "dat"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    ["csv", "tsv", "txt", "tab", "table", "dat", "xlsx", "xlsm", "xls", "ods", "formant"]
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known))
 }

@@ -1,7 +1,7 @@
 //! Numbers as people and spreadsheets spell them.
 
-/// What R, Python, Praat and spreadsheets write for an unknown value.
-const MISSING: [&str; 9] = ["", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "--undefined--"];
+/// What R, Python, Praat, Articulate Assistant and spreadsheets write for an unknown value.
+const MISSING: [&str; 10] = ["", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "--undefined--", "*"];
 
 /// Marks that only ever group thousands.
 const GROUPING: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];

@@ -12,7 +12,13 @@ pub const MAX_SPEAKERS: usize = 10_000;
 
 /// What is left of a speaker's name without the differences that typing makes: case, accents' encoding and spacing.
 pub(crate) fn speaker_key(name: &str) -> String {
-    name.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase().nfc().collect()
+    name.split([' ', '_', '\u{a0}'])
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
+        .to_lowercase()
+        .nfc()
+        .collect()
 }
 
 /// One speaker's part of a table.
@@ -63,19 +69,10 @@ impl Table {
     }
 
     fn with_rows(&self, rows: &[usize]) -> Self {
-        let (mut cell_text, mut cell_bounds, width) = (String::new(), vec![0], self.names.len());
-        for index in rows.iter().flat_map(|row| row * width..(row + 1) * width) {
-            cell_text.push_str(self.cell(index));
-            cell_bounds.push(cell_text.len() as u32);
+        let (mut table, width) = (Self::with_names(self.names.clone(), self.separator), self.names.len());
+        for row in rows {
+            table.push_cells((row * width..(row + 1) * width).map(|index| self.cell(index)), self.lines[*row]);
         }
-        Self {
-            path: self.path.clone(),
-            names: self.names.clone(),
-            separator: self.separator,
-            cell_text,
-            cell_bounds,
-            lines: rows.iter().map(|row| self.lines[*row]).collect(),
-            decimal_mark: self.decimal_mark().into(),
-        }
+        Self { path: self.path.clone(), decimal_mark: self.decimal_mark().into(), ..table }
     }
 }

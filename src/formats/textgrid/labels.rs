@@ -2,7 +2,8 @@
 
 use super::{Interval, Tier};
 use crate::error::ensure;
-use crate::input::{excerpt, is_garbled, listing};
+use crate::formats::table::speaker_key;
+use crate::input::{excerpt, listing};
 use crate::spans::{Spans, Turns};
 use crate::{Error, Result};
 
@@ -10,8 +11,15 @@ use crate::{Error, Result};
 const PHONE_TIERS: [&str; 10] =
     ["phone", "phones", "phoneme", "phonemes", "phon", "phn", "segment", "segments", "phonetic", "mau"];
 const WORD_TIERS: [&str; 5] = ["word", "words", "wrd", "ort", "ort-mau"];
-/// What aligners write for silence.
+/// Tiers that mark some stretches of one speaker, whatever their labels look like.
+const MARKING_TIERS: [&str; 8] = ["vowel", "consonant", "target", "token", "label", "interval", "set", "syllable"];
+/// The keywords by which Wells's lexical sets name English vowels.
+const LEXICAL_SETS: &str = "kit dress trap lot strut foot bath cloth nurse fleece face palm thought goat goose price choice \
+    mouth near square start north force cure happy letter comma";
+/// What MFA, WebMAUS, FAVE, SPPAS, Kaldi, Gentle and TIMIT write for silence, and for a sound that is no phone.
 const SILENCES: [&str; 7] = ["sil", "sp", "pau", "h#", "<p:>", "<sil>", "<eps>"];
+const NOISES: [&str; 15] =
+    ["spn", "nsn", "oov", "epi", "#", "_", "+", "*", "@@", "noise", "laugh", "dummy", "gb", "fp", "lg"];
 /// A shorter pause does not end a turn.
 const MIN_PAUSE_S: f64 = 0.3;
 /// Tiers that share this much of their time label the same speech.
@@ -58,6 +66,11 @@ impl Labels {
         interval_at(&self.words, time_s)
     }
 
+    /// The same labels for a row in each interval: without phones, the words mark them.
+    pub(crate) fn marking_intervals(self) -> Self {
+        if self.phones.is_empty() { Self { phones: self.words.clone(), ..self } } else { self }
+    }
+
     /// The chosen speaker's turns and the others', if a speaker was chosen.
     pub(crate) fn floor(&self) -> Option<Turns> {
         self.turns.as_deref().map(|own| Turns { own: spans(own), others: spans(&self.others) })
@@ -95,7 +108,11 @@ impl Labels {
             None if all.len() == 1 => (vec![&all[0]], None),
             None => {
                 let named: Vec<&Candidate> = all.iter().filter(|candidate| candidate.speaker.is_some()).collect();
-                if named.is_empty() || named.iter().any(|candidate| candidate.speaker != named[0].speaker) {
+                if named.is_empty()
+                    || named
+                        .iter()
+                        .any(|candidate| candidate.speaker.map(speaker_key) != named[0].speaker.map(speaker_key))
+                {
                     return Err(refuse("it is not plain which tier to use"));
                 }
                 (named, None)
@@ -215,7 +232,12 @@ fn unit_of_labels(tier: &Tier) -> Unit {
     let texts: Vec<&str> =
         tier.intervals.iter().map(|interval| interval.text.trim()).filter(|text| is_speech(text)).collect();
     let share = |test: fn(&str) -> bool| texts.iter().filter(|text| test(text)).count() as f64 / texts.len() as f64;
+    let is_marking = MARKING_TIERS.contains(&tier.name.trim().to_lowercase().trim_end_matches('s'))
+        || share(|text| {
+            LEXICAL_SETS.split_whitespace().any(|set| text.eq_ignore_ascii_case(set)) && text != text.to_lowercase()
+        }) > 0.5;
     if texts.is_empty()
+        || is_marking
         || share(|text| text.chars().filter(|c| c.is_alphabetic() && !MODIFIERS.contains(c)).count() <= 2) > 0.7
     {
         Unit::Phone
@@ -227,7 +249,17 @@ fn unit_of_labels(tier: &Tier) -> Unit {
 }
 
 fn same_name(a: &str, b: &str) -> bool {
-    a.trim().to_lowercase() == b.trim().to_lowercase()
+    speaker_key(a) == speaker_key(b)
+}
+
+/// Whether a label stands for no phone: a pause, a noise, or any remark in brackets.
+pub(crate) fn is_pause(label: &str) -> bool {
+    let label = label.trim().to_lowercase();
+    let bare = label.strip_suffix("_s").unwrap_or(&label);
+    let is_remark = ["<>", "{}", "[]"]
+        .iter()
+        .any(|ends| bare.len() > 2 && bare.starts_with(&ends[..1]) && bare.ends_with(&ends[1..]));
+    is_remark || SILENCES.contains(&bare) || NOISES.contains(&bare)
 }
 
 fn is_speech(text: &str) -> bool {
@@ -244,7 +276,6 @@ fn labelled(tier: &Tier) -> Result<Vec<Interval>> {
     let mut previous_end_s = f64::NEG_INFINITY;
     for Interval { start_s, end_s, text } in &intervals {
         let place = || format!("tier '{}', '{}' at {start_s:.3} s", excerpt(&tier.name), excerpt(text));
-        ensure!(!is_garbled(text), "{}: the text is not UTF-8 or UTF-16; save the TextGrid as UTF-8", place());
         ensure!(end_s > start_s, "{}: the interval ends before it starts; correct its times", place());
         ensure!(
             previous_end_s - start_s <= MAX_OVERLAP_S,

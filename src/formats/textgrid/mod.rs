@@ -3,7 +3,7 @@
 //! A [`TextGrid`] is the file as it stands. [`Labels`] are the phones, words and turns chosen from its tiers.
 
 mod labels;
-mod values;
+pub(super) mod values;
 
 use std::path::{Path, PathBuf};
 
@@ -13,6 +13,7 @@ use crate::error::ensure;
 use crate::input::{self, excerpt};
 use crate::{InFile, Result};
 pub use labels::Labels;
+pub(crate) use labels::is_pause;
 use values::{Binary, Text, Values};
 
 /// The most tiers in a TextGrid.
@@ -64,7 +65,7 @@ impl TextGrid {
             grid.read_by_tier(&mut Binary::new(object))?;
             return Ok(grid);
         }
-        let text = input::text(bytes)?;
+        let text = input::text(bytes);
         let mut values = Text::new(&text);
         let file_type = values.string().unwrap_or_default();
         if file_type.starts_with("Praat chronological") {

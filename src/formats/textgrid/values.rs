@@ -15,7 +15,7 @@ pub trait Values {
     fn error(&self, problem: &str) -> Error;
 }
 
-const REMEDY: &str = "correct it, or save the TextGrid again from Praat";
+const REMEDY: &str = "correct it, or save the file again from Praat";
 
 /// A text file. The long layout differs from the short one only by words between the values.
 pub struct Text<'a> {
@@ -26,6 +26,11 @@ pub struct Text<'a> {
 impl<'a> Text<'a> {
     pub fn new(text: &'a str) -> Self {
         Self { whole: text, rest: text }
+    }
+
+    /// Any number, or NaN for an undefined one.
+    pub fn number(&mut self) -> Result<f64> {
+        self.parse("a number", |word| if word == "--undefined--" { Some(f64::NAN) } else { word.parse().ok() })
     }
 
     fn word(&self) -> &'a str {
