@@ -1,4 +1,4 @@
-"""The formant and calibration figures of docs/accuracy.md.
+"""The formant, normalisation and calibration figures of docs/accuracy.md.
 
     python benches/accuracy.py target/release/artinv DATA
 
@@ -88,11 +88,34 @@ def calibration(binary: Path, path: Path, scratch: Path) -> dict[str, float]:
     return {"r": after.corrwith(truth).mean(), "absolute_rms_mm": ((after - truth) ** 2).mean().pow(0.5).mean()}
 
 
+def vowels_recognised(binary: Path, folder: Path, scratch: Path) -> pd.DataFrame:
+    """How often a linear discriminant that learned from the men names a vowel, from its sensors at three moments."""
+    output = scratch / "all.csv"
+    subprocess.run([binary, "invert", folder, "--speaker-by", "^...", "--normalise", "-o", output], check=True)
+    rows, truth = pd.read_csv(output), pd.read_csv(folder / "truth.csv")
+    truth["file"] = truth.file.str.removesuffix(".wav")
+    moments = truth.groupby("file").time_s.quantile(np.array([0.15, 0.5, 0.85])).round(2).reset_index()
+    rows = moments.merge(rows, on=["file", "time_s"])
+    words, shares = truth.groupby("file")[["group", "vowel"]].first(), {}
+    for unit in ("mm", "z"):
+        features = pd.DataFrame(rows.filter(regex=f"_[xy]_{unit}$").to_numpy().reshape(len(words), -1), words.index)
+        men = features[words.group == "men"]
+        means = men.groupby(words.vowel).mean()
+        spread = (men - men.groupby(words.vowel).transform("mean")).cov().to_numpy()
+        # Shrunk, since the sensors move together.
+        precision = np.linalg.inv(spread + 0.1 * np.diag(np.diag(spread)))
+        misses = features.to_numpy()[:, None] - means.to_numpy()
+        named = means.index[np.einsum("wvi,ij,wvj->wv", misses, precision, misses).argmin(axis=1)]
+        shares[unit] = 100 * (words.vowel == named).groupby(words.group).mean()
+    return pd.DataFrame(shares)
+
+
 def main(binary: Path, data: Path) -> None:
     print(formant_errors(binary, data / "hillenbrand").round(1).to_string())
     with tempfile.TemporaryDirectory() as scratch:
         print("On the telephone:")
         print(formant_errors(binary, data / "hillenbrand", Path(scratch, "telephone.wav")).round(1).to_string())
+        print(vowels_recognised(binary, data / "hillenbrand", Path(scratch)).round(1).to_string())
         print(calibration(binary, data / "vowels/JW12.csv", Path(scratch)))
 
 

@@ -64,6 +64,7 @@ pub mod eval;
 pub mod export;
 mod flaws;
 pub mod formats;
+pub mod gestures;
 mod input;
 mod invert;
 pub mod learn;
@@ -88,7 +89,7 @@ mod utterance;
 
 pub use analysis::{Frame, Settings as AnalysisSettings, Tracks};
 pub use codebook::Codebook;
-pub use engine::{Engine, Input, Options, Results, SpeakerBy};
+pub use engine::{Engine, Input, Job, Options, Results, SpeakerBy, StudyEvent};
 use error::InFile;
 pub use error::{Error, Naming, Result, Setting};
 pub use flaws::Flaw;

@@ -37,7 +37,7 @@ tuned! {
     // The speech.
 
     /// Added to the detector's log odds, since lost speech is worse than a false alarm.
-    speech_bias: f32 = 1.0;
+    speech_bias: f32 = 0.5;
     /// What a start or an end of speech costs, against the sum of the frames' log odds.
     speech_change: f32 = 6.0;
     /// A sound that is not speech is left for the predictors to hear if it is this far below the loud vowels.

@@ -145,4 +145,9 @@ def report(chains: list[Chain]) -> None:
     )
     print(table.pivot(index=["data", "cues"], columns="speaker", values="r").round(2).to_string(na_rep=""))
     print(table.groupby(["data", "cues"])[figures].mean().round(3).to_string())
+    found = pd.json_normalize(
+        [row["gestures"] for row in closures if (row["data"], row["cues"]) == ("measured", DEFAULT)]
+    )
+    print("Gestures, with each fold weighted by its count of", list(found["count"]))
+    print((found.drop(columns="count").T @ found["count"] / found["count"].sum()).round(2).to_string())
     print(pd.DataFrame(closures).groupby(["data", "cues"])[CLOSURES].mean().round(1).to_string())

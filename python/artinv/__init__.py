@@ -6,9 +6,9 @@
 
 from ._columns import Columns
 from ._inversion import Inversion
-from ._jobs import formants, forward, invert, synth
+from ._jobs import formants, forward, gestures, invert, synth
 from ._models import Codebook, Model
 from ._native import VERSION
 
 __version__ = VERSION
-__all__ = ["Codebook", "Columns", "Inversion", "Model", "formants", "forward", "invert", "synth"]
+__all__ = ["Codebook", "Columns", "Inversion", "Model", "formants", "forward", "gestures", "invert", "synth"]

@@ -57,20 +57,3 @@ class Columns(Mapping[str, NDArray[Any]]):
 
     def __repr__(self) -> str:
         return f"<artinv.{type(self).__name__}, {self.rows} rows: {', '.join(self)}>"
-
-
-def joined(parts: Sequence[tuple[str, str, Columns]], failures: Sequence[Exception], notes: list[str]) -> Columns:
-    """One table from each file's name, speaker and columns. A column that a file lacks is empty in its rows."""
-    counts = [table.rows for _, _, table in parts]
-    columns = {name: np.repeat([part[at] for part in parts], counts) for at, name in enumerate(["file", "speaker"])}
-    for name, values in {name: values for _, _, table in parts for name, values in table.items()}.items():
-        empty = "" if values.dtype.kind == "U" else np.nan
-        whole = np.concatenate([table[name] if name in table else np.full(table.rows, empty) for _, _, table in parts])
-        if name == "speaker":
-            # A voice's number means nothing outside its own file.
-            within = np.char.startswith(whole, "voice ")
-            numbered = np.char.add(np.char.add(columns["file"], " "), whole)
-            columns[name] = np.where(whole == "", columns[name], np.where(within, numbered, whole))
-        else:
-            columns[f"input_{name}" if name in columns else name] = whole
-    return Columns(columns, notes + [f"{file}: {note}" for file, _, table in parts for note in table.notes], failures)

@@ -45,6 +45,8 @@ class Options:
     areas: bool = False
     contours: bool = False
     velocities: bool = False
+    normalise: bool = False
+    threshold_percent: float | None = None
 
     def __post_init__(self) -> None:
         if self.channel is not None and self.channel < 1:

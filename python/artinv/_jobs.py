@@ -2,20 +2,24 @@
 
 import warnings
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._columns import Columns, joined
+from ._columns import Columns
 from ._inputs import FilePath, Input, Options, Source, Table, absolute, corpus_paths, speech_source, table_source
 from ._inversion import Inversion
 from ._models import Codebook, Model
 
 
+def _listed(cues: str | Iterable[str] | None) -> str | None:
+    return cues if cues is None or isinstance(cues, str) else ",".join(cues)
+
+
 def _tabulate(
+    job: str,
     speech: Input | Sequence[FilePath],
     sample_rate: float | None,
     codebook: Codebook | None,
@@ -25,19 +29,14 @@ def _tabulate(
     """The table, and its source if there was only one."""
     corpus = corpus_paths(speech, sample_rate)
     sources = corpus or [speech_source(cast(Input, speech), sample_rate)]
-    tables, failures, passed_over = _native.tabulate(sources, codebook._native if codebook else None, options, threads)
-    if not tables:
+    native = codebook._native if codebook else None
+    table, notes, failures = _native.tabulate(sources, corpus is not None, job, native, options, threads)
+    if table is None:
         raise failures[0]
-    if corpus is None:
-        return Columns(*tables[0][2:]), sources[0]
     if failures:
         first = f"the first: {failures[0]}"
         warnings.warn(f"{len(failures)} of the inputs failed, and are listed in `failures`; {first}", stacklevel=3)
-    parts = []
-    for name, speaker, columns, notes in sorted(tables, key=lambda table: Path(table[0])):
-        file = Path(name).as_posix()
-        parts.append((file, Path(speaker or file).as_posix(), Columns(columns, notes)))
-    return joined(parts, failures, passed_over), None
+    return Columns(table, notes, failures), None if corpus else sources[0]
 
 
 def invert(
@@ -63,6 +62,7 @@ def invert(
     areas: bool = False,
     contours: bool = False,
     velocities: bool = False,
+    normalise: bool = False,
     threads: int | None = None,
 ) -> Inversion:
     """Recovers articulatory trajectories from a file, a formant table, or samples with their `sample_rate`.
@@ -79,7 +79,7 @@ def invert(
         tier=tier,
         sensors=sensors,
         speaker_by=speaker_by,
-        cues=cues if cues is None or isinstance(cues, str) else ",".join(cues),
+        cues=_listed(cues),
         trust_formants=trust_formants,
         alphabet=alphabet,
         phone_table=absolute(phone_table),
@@ -89,8 +89,9 @@ def invert(
         areas=areas,
         contours=contours,
         velocities=velocities,
+        normalise=normalise,
     )
-    return Inversion(*_tabulate(speech, sample_rate, codebook, options, threads), codebook, options)
+    return Inversion(*_tabulate("invert", speech, sample_rate, codebook, options, threads), codebook, options)
 
 
 def formants(
@@ -111,7 +112,37 @@ def formants(
     options = Options(
         channel, ceiling_hz, all_speech, textgrid=absolute(textgrid), tier=tier, step_s=step_s, per_interval=points
     )
-    return _tabulate(speech, sample_rate, None, options, threads)[0]
+    return _tabulate("formants", speech, sample_rate, None, options, threads)[0]
+
+
+def gestures(
+    speech: Input | Sequence[FilePath],
+    sample_rate: float | None = None,
+    *,
+    threshold_percent: float | None = None,
+    codebook: Codebook | FilePath | None = None,
+    textgrid: FilePath | None = None,
+    tier: str | None = None,
+    speaker_by: str | None = None,
+    cues: str | Iterable[str] | None = None,
+    alphabet: str | None = None,
+    channel: int | None = None,
+    sensors: str | None = None,
+    threads: int | None = None,
+) -> Columns:
+    """A row for each gesture of the lips, tip and dorsum, in recordings, in a trajectory or in measured sensors."""
+    codebook = codebook if isinstance(codebook, Codebook) else Codebook(codebook)
+    options = Options(
+        channel,
+        textgrid=absolute(textgrid),
+        tier=tier,
+        sensors=sensors,
+        speaker_by=speaker_by,
+        cues=_listed(cues),
+        alphabet=alphabet,
+        threshold_percent=threshold_percent,
+    )
+    return _tabulate("gestures", speech, sample_rate, codebook, options, threads)[0]
 
 
 def forward(

@@ -4,12 +4,11 @@ use std::path::PathBuf;
 
 use artinv::export::Columns;
 use artinv::formats::table::Table;
-use artinv::{Engine, Error, Input, Result};
+use artinv::{Engine, Error, Input, Job, Result, StudyEvent};
 use numpy::{PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyDict;
-use rayon::prelude::*;
 
 use crate::models::Codebook;
 use crate::work::{detached, exception, keyword, to_dict};
@@ -89,6 +88,8 @@ pub struct Options {
     areas: bool,
     contours: bool,
     velocities: bool,
+    normalise: bool,
+    threshold_percent: Option<f32>,
 }
 
 impl Options {
@@ -112,48 +113,55 @@ impl Options {
             areas: self.areas,
             contours: self.contours,
             velocities: self.velocities,
+            normalise: self.normalise,
+            threshold_percent: self.threshold_percent,
         };
         Engine::new(codebook.and_then(Codebook::shared), options)
     }
 }
 
-/// An input's name and speaker, its columns by name, and its notes.
-type Done<T> = (PathBuf, Option<PathBuf>, T, Vec<String>);
+/// The table, unless every input failed; the notes; and the failures.
+type Tabulated<'py> = (Option<Bound<'py, PyDict>>, Vec<String>, Vec<PyErr>);
 
-type Tables<'py> = Vec<Done<Bound<'py, PyDict>>>;
-
-/// Each input's table: its inversion or, without a codebook, its formants. Then the failures, and the notes on folders.
+/// One input's table, or one for `many`.
 #[pyfunction]
 pub fn tabulate<'py>(
     py: Python<'py>,
     sources: Vec<Source>,
+    many: bool,
+    job: &str,
     codebook: Option<&Codebook>,
     options: Options,
     threads: Option<usize>,
-) -> PyResult<(Tables<'py>, Vec<PyErr>, Vec<String>)> {
-    let (tables, errors, passed_over) = detached(py, threads, || {
-        let engine = options.engine(codebook)?;
-        let given = paths(&sources);
-        let passed_over: Vec<String> =
+) -> PyResult<Tabulated<'py>> {
+    let job = match job {
+        "formants" => Job::Formants,
+        "gestures" => Job::Gestures,
+        _ => Job::Invert,
+    };
+    let (table, notes, errors) = detached(py, threads, || {
+        let (engine, given) = (options.engine(codebook)?, paths(&sources));
+        let mut notes: Vec<String> =
             engine.passed_over(&given).iter().map(|(folder, note)| format!("{}: {note}", folder.display())).collect();
         let (mut inputs, mut errors) = inputs(&engine, sources)?;
-        engine.share_speakers(&mut inputs, || ());
-        let speakers = engine.by_speaker(&inputs, "".as_ref(), &mut errors);
-        let named = speakers.iter().flat_map(|(speaker, own)| own.iter().map(move |input| (speaker, *input)));
-        let table = |(speaker, input): (&PathBuf, &Input)| -> Result<Done<Columns>> {
-            let results = if codebook.is_some() { engine.invert(input)? } else { engine.formants(input)? };
-            let notes = results.notes().map(|note| note.worded(keyword)).collect();
-            let speaker = engine.options().speaker_by.as_ref().map(|_| speaker.clone());
-            Ok((input.name().to_owned(), speaker, results.columns(), notes))
-        };
-        let tables: Vec<_> = named.collect::<Vec<_>>().into_par_iter().map(table).collect();
-        let tables: Vec<_> =
-            tables.into_iter().filter_map(|table| table.map_err(|error| errors.push(error)).ok()).collect();
-        Ok((tables, errors, passed_over))
+        if let (false, [input]) = (many, &inputs[..]) {
+            let results = engine.run(job, input)?;
+            return Ok((Some(results.columns()), results.notes().map(|note| note.worded(keyword)).collect(), errors));
+        }
+        let mut parts = Vec::new();
+        engine.study(job, &mut inputs, |event| {
+            match event {
+                StudyEvent::Done(input, own) => {
+                    notes.extend(own.iter().map(|note| format!("{}: {}", input.name().display(), note.worded(keyword))))
+                }
+                StudyEvent::Failed(error) => errors.push(error),
+                StudyEvent::Rows(rows) => parts.push(rows.columns()),
+            }
+            Ok(())
+        })?;
+        Ok((Columns::joined(&parts), notes, errors))
     })?;
-    let tables =
-        tables.into_iter().map(|(name, speaker, columns, notes)| Ok((name, speaker, to_dict(py, &columns)?, notes)));
-    Ok((tables.collect::<PyResult<_>>()?, errors.iter().map(exception).collect(), passed_over))
+    Ok((table.map(|table| to_dict(py, &table)).transpose()?, notes, errors.iter().map(exception).collect()))
 }
 
 #[pyfunction]

@@ -151,3 +151,15 @@ def test_bad_input_raises_an_ordinary_exception(
 def test_forward_refuses_shapes_that_are_not_the_models(shapes: Any) -> None:
     with pytest.raises(ValueError, match=r"tongue_position|finite"):
         artinv.forward(shapes)
+
+
+def test_gestures_are_the_commands_from_a_recording_and_from_its_inversion(run, tmp_path):
+    ours = artinv.gestures(RECORDING, threshold_percent=30)
+    run("gestures", RECORDING, "--threshold", "30", "-o", tmp_path / "gestures.csv")
+    theirs = pd.read_csv(tmp_path / "gestures.csv")
+    assert list(ours) == list(theirs.columns) and list(ours["articulator"]) == list(theirs.articulator)
+    assert np.allclose(ours["onset_s"], theirs.onset_s, atol=1e-4, equal_nan=True)
+    inversion = artinv.invert(RECORDING, normalise=True)
+    assert abs(inversion["tt_y_z"][inversion["speech"] == 1].std() - 1) < 1e-3
+    again = artinv.gestures(inversion, threshold_percent=30)
+    assert np.allclose(again["maximum_s"], ours["maximum_s"], atol=1e-3)

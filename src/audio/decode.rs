@@ -15,7 +15,7 @@ use symphonia::core::formats::{FormatReader, Track, TrackType};
 use symphonia::core::io::{MediaSource, MediaSourceStream, ReadOnlySource};
 
 use super::containers::BlockReader;
-use super::opus::Opus;
+use super::opus::{Opus, pre_skip};
 use super::priming::{self, Extent};
 use super::source::{BLOCK_FRAMES, Shape, Source};
 use crate::error::ensure;
@@ -222,6 +222,10 @@ impl DecodedFile {
                 let frames = (lead_s.abs() * f64::from(self.shape.rate_hz)).round() as u64;
                 (self.extent.skipped_frames, self.extent.lead_frames) =
                     if lead_s < 0.0 { (frames, 0) } else { (0, frames) };
+                // Those times are only to the millisecond. Opus's own header is exact.
+                if let Some(frames) = pre_skip(self.decoder.codec_params()).filter(|_| self.picture_s.is_none()) {
+                    self.extent.skipped_frames = frames;
+                }
                 self.delay_unknown &= own_s >= 0.0;
             }
             let expected_tick = *self.next_tick.get_or_insert(packet.pts.get());

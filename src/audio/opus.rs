@@ -13,6 +13,12 @@ const RATE_HZ: u32 = 48_000;
 /// 120 ms.
 const LONGEST_PACKET: usize = opus_decoder::OpusDecoder::MAX_FRAME_SIZE_48K;
 
+/// The samples to drop at the start, by RFC 7845's identification header. None for another codec.
+pub fn pre_skip(parameters: &AudioCodecParameters) -> Option<u64> {
+    let header = parameters.extra_data.as_deref()?.strip_prefix(b"OpusHead")?;
+    Some(u16::from_le_bytes(*header.get(2..)?.first_chunk()?).into())
+}
+
 pub struct Opus {
     parameters: AudioCodecParameters,
     decoder: opus_decoder::OpusDecoder,

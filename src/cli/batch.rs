@@ -1,4 +1,4 @@
-//! One output for each of many inputs: where each goes, progress, failures and resuming.
+//! One output for each of many inputs, or one table for all: where each goes, progress, failures and resuming.
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
@@ -12,16 +12,18 @@ use serde_json::json;
 
 use super::endings::{Format, check_ending};
 use super::outcome::{Failure, Outcome, Target, Teller, conclude, say, say_note, usage};
+use crate::companions::has_ending;
 use crate::corpus::with_ending;
+use crate::error::ensure;
 use crate::output::{Guard, Origin, State};
-use crate::{Engine, Error, InFile, Input, Note};
+use crate::{Engine, Error, InFile, Input, Job, Note, StudyEvent};
 
 #[derive(Args)]
 pub struct BatchArgs {
     /// Audio files, folders of them, or formant tables
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
-    /// A file for one input, a folder for several [default: standard output]
+    /// A file for one input. For several, a folder, or one table that ends in .csv [default: standard output]
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
     /// Skip outputs that an earlier run finished, from the same contents and with the same settings
@@ -35,7 +37,42 @@ pub enum Product {
     Formants,
     PraatFormants,
     Trajectory,
+    Gestures,
+    GestureTiers,
     Report,
+}
+
+impl Product {
+    /// Its name in a run's record.
+    fn command(self) -> &'static str {
+        match self {
+            Self::Formants => "formants",
+            Self::PraatFormants => "formants --praat",
+            Self::Trajectory => "invert",
+            Self::Gestures => "gestures",
+            Self::GestureTiers => "gestures --praat",
+            Self::Report => "report",
+        }
+    }
+
+    fn format(self) -> Format {
+        match self {
+            Self::Formants | Self::Trajectory | Self::Gestures => Format::Table,
+            Self::GestureTiers => Format::TextGrid,
+            Self::PraatFormants => Format::PraatFormant,
+            Self::Report => Format::Page,
+        }
+    }
+
+    /// The job that gives it, if it is a table.
+    fn job(self) -> Option<Job> {
+        match self {
+            Self::Formants => Some(Job::Formants),
+            Self::Trajectory => Some(Job::Invert),
+            Self::Gestures => Some(Job::Gestures),
+            Self::PraatFormants | Self::GestureTiers | Self::Report => None,
+        }
+    }
 }
 
 struct Task {
@@ -62,20 +99,21 @@ impl BatchArgs {
         work: impl Fn(&Input, Target) -> crate::Result<Vec<Note>> + Sync,
     ) -> Outcome {
         let many = self.inputs.len() > 1 || self.inputs[0].is_dir();
-        let is_folder =
-            |path: &&Path| many || path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
+        let names_folder = |path: &Path| path.to_string_lossy().ends_with(std::path::is_separator);
+        let is_folder = |path: &&Path| many || path.is_dir() || names_folder(path);
+        let table = self.output.as_deref().filter(|path| many && has_ending(path, &["csv"]) && !path.is_dir());
+        if let Some((table, job)) = table.filter(|path| !names_folder(path)).zip(product.job()) {
+            return self.run_study(engine, (product, job), table, (codebook, force));
+        }
         let folder = self.output.as_deref().filter(is_folder);
         if many && folder.is_none_or(Path::is_file) {
-            return Err(Failure::Usage("several inputs, or a folder, need -o with a folder for their outputs".into()));
+            return Err(Failure::Usage(
+                "several inputs, or a folder, need -o with a folder for their outputs, or one table that ends in .csv"
+                    .into(),
+            ));
         }
-        let format = match product {
-            Product::Formants | Product::Trajectory => Format::Table,
-            Product::PraatFormants => Format::PraatFormant,
-            Product::Report => Format::Page,
-        };
-        check_ending(self.output.as_deref().filter(|_| folder.is_none()), format)?;
-        let (inputs, mut errors) = engine.list(&self.inputs).map_err(usage)?;
-        engine.passed_over(&self.inputs).iter().for_each(|(folder, note)| say_note(Some(folder), note));
+        check_ending(self.output.as_deref().filter(|path| !names_folder(path)), product.format())?;
+        let (inputs, mut errors) = self.list(engine)?;
         let (guard, tasks) = self.plan(engine, product, inputs, folder, (codebook, force));
         let total = tasks.len() + errors.len();
         errors.append(&mut run_tasks(&guard, &tasks, work));
@@ -95,6 +133,51 @@ impl BatchArgs {
         outcome
     }
 
+    fn list(&self, engine: &Engine) -> Outcome<(Vec<Input>, Vec<Error>)> {
+        engine.passed_over(&self.inputs).iter().for_each(|(folder, note)| say_note(Some(folder), note));
+        engine.list(&self.inputs).map_err(usage)
+    }
+
+    /// Writes one table for all the inputs that do not fail.
+    fn run_study(
+        &self,
+        engine: &Engine,
+        (product, job): (Product, Job),
+        table: &Path,
+        (codebook, force): (Option<&Path>, bool),
+    ) -> Outcome {
+        if self.resume {
+            return Err(Failure::Usage("one table is written whole or not at all; give --resume a folder".into()));
+        }
+        let (mut inputs, mut errors) = self.list(engine)?;
+        let (guard, files) = guard(engine, &inputs, product, codebook, force);
+        let guard = guard.recording_beside(table, product.command(), settings(engine, &inputs, product));
+        let (origin, total) = (Origin::new(&self.inputs[0], &files.concat()), inputs.len() + errors.len());
+        let (progress, teller, mut has_header) = (progress_bar(inputs.len()), Teller::default(), false);
+        let written = guard.claim(table, Some(&origin))?.write(|out| {
+            engine.study(job, &mut inputs, |event| {
+                match event {
+                    StudyEvent::Rows(rows) if std::mem::replace(&mut has_header, true) => return rows.append_csv(out),
+                    StudyEvent::Rows(rows) => return rows.write_csv(out),
+                    StudyEvent::Done(input, notes) => progress.suspend(|| teller.tell(input.place(), &notes)),
+                    StudyEvent::Failed(error) => errors.push(error),
+                }
+                progress.inc(1);
+                Ok(())
+            })?;
+            ensure!(has_header, "not written, since every input failed");
+            Ok(())
+        });
+        progress.finish_and_clear();
+        teller.finish();
+        let outcome = conclude(&errors);
+        written.and_then(|()| guard.finish())?;
+        if outcome.is_err() {
+            say(format_args!("{} of {total} inputs failed; the table has the others", errors.len()));
+        }
+        outcome
+    }
+
     fn plan(
         &self,
         engine: &Engine,
@@ -103,23 +186,9 @@ impl BatchArgs {
         folder: Option<&Path>,
         (codebook, force): (Option<&Path>, bool),
     ) -> (Guard, Vec<Task>) {
-        let (command, ending, checksums) = match product {
-            Product::Formants => ("formants", ".csv", json!(null)),
-            Product::PraatFormants => ("formants --praat", ".Formant", json!(null)),
-            Product::Trajectory => ("invert", ".csv", engine.inverter().checksums()),
-            Product::Report => ("report", ".html", engine.inverter().checksums()),
-        };
-        let files: Vec<_> = inputs.par_iter().map(|input| engine.files_of(input, product == Product::Report)).collect();
-        let read = files
-            .iter()
-            .flatten()
-            .map(PathBuf::as_path)
-            .chain(codebook)
-            .chain(engine.options().spectral_cue.as_deref());
-        let (guard, settings) = (
-            Guard::new(read, force),
-            json!({"options": engine.options(), "checksums": checksums, "corpus_alphabet": inputs.first().map(|input| input.alphabet)}),
-        );
+        let ((guard, files), settings) =
+            (guard(engine, &inputs, product, codebook, force), settings(engine, &inputs, product));
+        let (command, ending) = (product.command(), product.format().ending());
         let guard = match (folder, &self.output) {
             (Some(folder), _) => guard.recording_in(folder, command, settings),
             (None, Some(file)) => guard.recording_beside(file, command, settings),
@@ -127,7 +196,9 @@ impl BatchArgs {
         };
 
         let tasks = inputs.into_par_iter().zip(&files).map(|(input, files)| {
-            let output = folder.map(|folder| folder.join(with_ending(input.name(), ending))).or(self.output.clone());
+            let output = folder
+                .map(|folder| folder.join(with_ending(input.name(), &format!(".{ending}"))))
+                .or(self.output.clone());
             Task { output: output.map(|output| (output, Origin::new(input.place(), files))), input, state: State::Due }
         });
         let mut tasks: Vec<Task> = tasks.collect();
@@ -147,11 +218,31 @@ impl BatchArgs {
     }
 }
 
-/// The tasks of each speaker that the engine can tell.
+/// A guard that knows all that a job reads, and the files that each input's result depends on.
+fn guard(
+    engine: &Engine,
+    inputs: &[Input],
+    product: Product,
+    codebook: Option<&Path>,
+    force: bool,
+) -> (Guard, Vec<Vec<PathBuf>>) {
+    let files: Vec<_> = inputs.par_iter().map(|input| engine.files_of(input, product == Product::Report)).collect();
+    let own = files.iter().flatten().map(PathBuf::as_path);
+    (Guard::new(own.chain(codebook).chain(engine.options().spectral_cue.as_deref()), force), files)
+}
+
+fn settings(engine: &Engine, inputs: &[Input], product: Product) -> serde_json::Value {
+    let inverts = !matches!(product, Product::Formants | Product::PraatFormants);
+    let checksums = if inverts { engine.inverter().checksums() } else { json!(null) };
+    json!({"options": engine.options(), "checksums": checksums, "corpus_alphabet": inputs.first().map(|input| input.alphabet)})
+}
+
+/// The tasks of each speaker that the engine can tell. Any input may add to any speaker's norms.
 fn by_speaker<'a>(engine: &Engine, tasks: &'a mut [Task]) -> impl Iterator<Item = Vec<&'a mut Task>> + use<'a> {
     let mut speakers: BTreeMap<String, Vec<&mut Task>> = BTreeMap::new();
     for task in tasks {
-        if let Ok(Some(speaker)) = engine.speaker_of(&task.input) {
+        let all = engine.options().normalise.then(String::new);
+        if let Some(speaker) = all.or_else(|| engine.speaker_of(&task.input).ok()?) {
             speakers.entry(speaker).or_default().push(task);
         }
     }

@@ -149,8 +149,8 @@ impl Build {
         let options = Options { tokens, speaker_by: self.speaker_by.clone(), ..Options::default() };
         let engine = Engine::new(None, self.labels.set(self.audio.set(self.sensors.set(options))))?;
         let (inputs, mut errors) = engine.list(&self.inputs).map_err(usage)?;
-        engine.passed_over(&self.inputs).iter().for_each(|(folder, note)| say_note(Some(folder), note));
         engine.check_one_speaker(&self.inputs)?;
+        engine.passed_over(&self.inputs).iter().for_each(|(folder, note)| say_note(Some(folder), note));
         let palate_mm = self.palate.as_deref().map(|path| read_palate(&Table::read(path)?)).transpose()?;
 
         let files: Vec<PathBuf> = inputs.iter().flat_map(|input| engine.files_of(input, calibrate)).collect();

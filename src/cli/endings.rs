@@ -16,12 +16,13 @@ pub enum Format {
     Svg,
     Sound,
     PraatFormant,
+    TextGrid,
     Codebook,
     Cue,
 }
 
 /// Each format's name, and the endings that suit it, the usual one first.
-const FORMATS: [(Format, &str, &[&str]); 9] = [
+const FORMATS: [(Format, &str, &[&str]); 10] = [
     (Format::Table, "a CSV table", &["csv", "txt"]),
     (Format::Text, "plain text", &["txt"]),
     (Format::Json, "JSON", &["json", "txt"]),
@@ -29,14 +30,21 @@ const FORMATS: [(Format, &str, &[&str]); 9] = [
     (Format::Svg, "an SVG drawing", &["svg"]),
     (Format::Sound, "a WAV file", &["wav", "wave"]),
     (Format::PraatFormant, "a Praat Formant file", &["Formant", "txt"]),
+    (Format::TextGrid, "a TextGrid", &["TextGrid", "txt"]),
     (Format::Codebook, "a codebook", &["codebook"]),
     (Format::Cue, "a spectral cue", &["cue"]),
 ];
 /// Endings that promise another program a format that artinv does not write.
-const FOREIGN: [&str; 27] = [
-    "textgrid", "pitch", "eaf", "tsv", "xlsx", "xls", "ods", "mat", "npy", "npz", "pkl", "h5", "parquet", "feather",
-    "rds", "rdata", "png", "jpg", "jpeg", "gif", "tif", "tiff", "pdf", "eps", "xml", "gz", "zip",
+const FOREIGN: [&str; 26] = [
+    "pitch", "eaf", "tsv", "xlsx", "xls", "ods", "mat", "npy", "npz", "pkl", "h5", "parquet", "feather", "rds",
+    "rdata", "png", "jpg", "jpeg", "gif", "tif", "tiff", "pdf", "eps", "xml", "gz", "zip",
 ];
+
+impl Format {
+    pub fn ending(self) -> &'static str {
+        FORMATS.iter().find(|(known, ..)| *known == self).map_or("", |(.., endings)| endings[0])
+    }
+}
 
 /// Refuses a file name whose ending promises another format. An ending that promises nothing is the user's own affair.
 pub fn check_ending(output: Option<&Path>, format: Format) -> Outcome {

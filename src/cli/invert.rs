@@ -12,6 +12,7 @@ use crate::{Options, SpeakerBy};
 #[command(after_help = "Examples:
   artinv invert speech.wav -o speech.csv
   artinv invert corpus/ --textgrid corpus/ --speaker-by '^([^_]+)_' -o out/ --resume
+  artinv invert corpus/ --textgrid corpus/ --per-interval --speaker-by folder --normalise -o all.csv
   artinv invert vowels.csv --tokens")]
 pub struct Invert {
     #[command(flatten)]
@@ -28,9 +29,12 @@ pub struct Invert {
     rows: RowArgs,
     #[command(flatten)]
     geometry: GeometryArgs,
-    /// Add each sensor's speed
+    /// Add each sensor's speed, and the signed velocity of each coordinate and gap
     #[arg(long)]
     velocities: bool,
+    /// Add each position's z-score within its speaker
+    #[arg(long, alias = "normalize")]
+    normalise: bool,
     #[command(flatten)]
     engine: EngineArgs,
     #[command(flatten)]
@@ -41,9 +45,16 @@ pub struct Invert {
 
 impl Invert {
     pub fn run(&self, force: bool) -> Outcome {
-        let &Self { tokens, geometry: GeometryArgs { areas, contours }, velocities, .. } = self;
-        let options =
-            Options { tokens, areas, velocities, contours, speaker_by: self.speaker_by.clone(), ..Options::default() };
+        let &Self { tokens, geometry: GeometryArgs { areas, contours }, velocities, normalise, .. } = self;
+        let options = Options {
+            tokens,
+            areas,
+            velocities,
+            normalise,
+            contours,
+            speaker_by: self.speaker_by.clone(),
+            ..Options::default()
+        };
         let engine = self.engine.load(self.labels.set(self.rows.set(self.audio.set(self.sensors.set(options)))))?;
         self.batch.run(&engine, Product::Trajectory, (self.engine.codebook.as_deref(), force), |input, target| {
             let results = engine.invert(input)?;

@@ -6,6 +6,7 @@ mod endings;
 mod eval;
 mod formants;
 mod forward;
+mod gestures;
 mod invert;
 mod model;
 mod options;
@@ -46,6 +47,7 @@ Exit status: 0 done; 1 an input failed (the others are still done); 2 wrong usag
 enum Command {
     Invert(invert::Invert),
     Formants(formants::Formants),
+    Gestures(gestures::Gestures),
     Forward(forward::Forward),
     Report(report::ReportCommand),
     Synth(synth::Synth),
@@ -67,6 +69,7 @@ impl Command {
         match self {
             Self::Invert(command) => command.run(force),
             Self::Formants(command) => command.run(force),
+            Self::Gestures(command) => command.run(force),
             Self::Forward(command) => command.run(force),
             Self::Report(command) => command.run(force),
             Self::Synth(command) => command.run(force),

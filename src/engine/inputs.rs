@@ -7,6 +7,7 @@ use std::sync::Arc;
 use crate::audio::Stream;
 use crate::corpus::{absolute, files_below, is_recording, with_ending};
 use crate::cues::Alphabet;
+use crate::export::Norms;
 use crate::formats::sensors::SensorTrack;
 use crate::formats::table::{Table, is_table_name};
 use crate::spans::Turns;
@@ -26,6 +27,8 @@ pub struct Input {
     pub(super) name: PathBuf,
     /// Set by [`Engine::share_speakers`](super::Engine::share_speakers).
     pub(super) speaker: Option<Arc<Speaker>>,
+    /// The same, for the speakers who may be in other inputs too. It goes by the key of a speaker's name.
+    pub(super) norms: Arc<HashMap<String, Norms>>,
     /// Its speaker's name, as the first input of that speaker spells it.
     pub(super) spelling: Option<String>,
     /// That of the labels of all the inputs that were listed with it.
@@ -36,29 +39,21 @@ impl Input {
     /// A formant table (`.csv`, `.tsv`, `.txt`) or a recording (anything else).
     pub fn file(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
-        Self {
-            name: path.file_stem().unwrap_or_default().into(),
-            source: Source::File(path),
-            speaker: None,
-            spelling: None,
-            alphabet: None,
-        }
+        Self { name: path.file_stem().unwrap_or_default().into(), ..Self::of(Source::File(path.clone())) }
+    }
+
+    fn of(source: Source) -> Self {
+        Self { source, name: "speech".into(), speaker: None, norms: Arc::default(), spelling: None, alphabet: None }
     }
 
     /// Samples with a full scale of one, with the channels of each instant side by side.
     pub fn samples(interleaved: Vec<f32>, channels: usize, rate_hz: u32) -> Self {
-        Self {
-            source: Source::Samples { interleaved, channels, rate_hz },
-            name: "speech".into(),
-            speaker: None,
-            spelling: None,
-            alphabet: None,
-        }
+        Self::of(Source::Samples { interleaved, channels, rate_hz })
     }
 
     /// A formant table.
     pub fn table(table: Table) -> Self {
-        Self { source: Source::Table(table), name: "speech".into(), speaker: None, spelling: None, alphabet: None }
+        Self::of(Source::Table(table))
     }
 
     /// Its file, if it has one.
@@ -69,6 +64,11 @@ impl Input {
     /// Its place below the folder that it was found in, without an ending. Inputs listed together differ in it.
     pub fn name(&self) -> &Path {
         &self.name
+    }
+
+    /// That name in a table, the same on every system.
+    pub(super) fn file_cell(&self) -> String {
+        self.name.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
     }
 
     /// Its file or else its name, for a message.

@@ -6,6 +6,7 @@ mod options;
 mod reading;
 mod results;
 mod speakers;
+mod study;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -18,15 +19,16 @@ pub use options::Options;
 use reading::{Need, SensorUse, by_voice};
 pub use results::Results;
 pub use speakers::SpeakerBy;
+pub use study::{Job, StudyEvent};
 
 use crate::analysis::STEP_S;
 use crate::cues::{Alphabet, PhoneTable, Predictor, SpectralMap};
 use crate::error::{Error, Result, ensure};
-use crate::export::{Extras, Rows};
+use crate::export::{Extras, Norms, Rows};
 use crate::formats::sensors::ChannelMap;
 use crate::formats::textgrid::{Labels, TextGrid};
 use crate::report::{self, Report};
-use crate::{Codebook, Inverter, Note, Settings, Speech, Trajectory, Utterance};
+use crate::{Codebook, Inverter, Note, Settings, Speech, Trajectory, Utterance, gestures};
 
 /// A codebook with its options, ready for any number of inputs from any number of threads.
 #[derive(Debug, Clone)]
@@ -137,17 +139,44 @@ impl Engine {
         self.speaker_of(input)?;
         let speakers = self.read(input, self.inverting(SensorUse::Unused))?;
         let trajectories = input.blame(self.trajectories(input, &speakers))?.into_iter().map(Some);
-        input.blame(Results::new(
-            speakers.into_iter().zip(trajectories).collect(),
-            self.options.rows(),
-            self.options.extras(),
-        ))
+        let speakers = speakers.into_iter().zip(trajectories).collect();
+        let mut results = input.blame(Results::new(speakers, self.options.rows(), self.options.extras()))?;
+        if self.options.normalise {
+            let shared = |(key, own): (String, Norms)| input.norms.get(&key).copied().unwrap_or(own);
+            results.norms = self.own_norms(input, &results).into_iter().map(shared).collect();
+        }
+        Ok(results)
+    }
+
+    /// Finds the gestures: in an input's own sensor positions if it is a table or a file of them, or else in its inversion.
+    pub fn gestures(&self, input: &Input) -> Result<Results> {
+        ensure!(!self.options.tokens, "tokens have no times, and so no gestures");
+        let speakers = self.read(input, self.inverting(SensorUse::Unused))?;
+        let has_positions = input.recording().is_none() && speakers.iter().all(|speech| speech.sensors_mm().is_some());
+        let mut trajectories =
+            input.blame(self.trajectories(input, if has_positions { &[] } else { &speakers }))?.into_iter();
+        let threshold = self.options.threshold_percent.map_or(gestures::DEFAULT_THRESHOLD, |percent| percent / 100.0);
+        let speakers = speakers.into_iter().map(|speech| (speech, trajectories.next())).collect();
+        let mut results = input.blame(Results::new(speakers, Rows::Frames, Extras::default()))?;
+        let find = |(speech, trajectory): (&Speech, Option<&Trajectory>)| {
+            let Speech::Running(utterance) = speech else { return Vec::new() };
+            let mut found = match trajectory {
+                Some(trajectory) => gestures::estimated(utterance, trajectory, threshold),
+                None => gestures::near_speech(
+                    utterance,
+                    gestures::measured(utterance, utterance.sensors_mm().unwrap_or_default(), threshold),
+                ),
+            };
+            gestures::name_phones(&mut found, utterance, &self.settings.phones);
+            found
+        };
+        results.gestures = results.speakers().map(find).collect();
+        Ok(results)
     }
 
     /// An anatomy that the input shares with other files belongs to its main voice, but to none of its named speakers.
     fn trajectories(&self, input: &Input, speakers: &[Speech]) -> Result<Vec<Trajectory>> {
-        let is_unnamed = speakers.len() == 1 || speakers[0].notes().iter().any(|note| matches!(note, Note::Voices(_)));
-        let main = (0..speakers.len()).max_by_key(|index| speakers[*index].amount()).filter(|_| is_unnamed);
+        let main = speakers::main_voice(&speakers.iter().collect::<Vec<_>>());
         let invert = |(index, speech): (usize, &Speech)| {
             let shared = input.speaker.as_deref().filter(|_| Some(index) == main);
             match speech {

@@ -48,10 +48,14 @@ pub struct Options {
     pub per_interval: Option<Vec<f32>>,
     /// Add the area function.
     pub areas: bool,
-    /// Add each sensor's speed.
+    /// Add each sensor's speed, and the signed velocity of each coordinate and gap.
     pub velocities: bool,
+    /// Add each position's z-score within its speaker.
+    pub normalise: bool,
     /// Add the outlines of the tongue and the wall.
     pub contours: bool,
+    /// The percentage of its peak velocity at which a gesture's movement starts and ends. By default, 20.
+    pub threshold_percent: Option<f32>,
 }
 
 /// JSON has no form for a name that is not Unicode.
@@ -62,6 +66,10 @@ fn as_text<S: Serializer>(path: &Option<PathBuf>, serializer: S) -> Result<S::Ok
 impl Options {
     pub(super) fn check(&self) -> Result<()> {
         ensure!(self.step_s.is_none_or(|step_s| STEP_RANGE_S.contains(&step_s)), "step_s must be 0.001 to 0.1 seconds");
+        ensure!(
+            self.threshold_percent.is_none_or(|percent| (1.0..=90.0).contains(&percent)),
+            "the threshold must be 1 to 90 percent, such as 20"
+        );
         analysis::Settings { ceiling_hz: self.ceiling_hz, ..Default::default() }.check()?;
         ensure!(
             self.step_s.is_none() || self.per_interval.is_none(),

@@ -1,17 +1,18 @@
 //! Which speaker each file belongs to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use regex::Regex;
 
-use super::{Engine, Input, Need};
+use super::{Engine, Input, Need, Results};
 use crate::corpus::absolute;
+use crate::export::Norms;
 use crate::formats::table::speaker_key;
 use crate::learn::Observations;
-use crate::{Error, Result, Setting, VoiceSample};
+use crate::{Error, Note, Result, Setting, Speech, VoiceSample};
 
 /// How a file's speaker is found. Parsed from `folder`, or from a regular expression.
 #[derive(Debug, Clone)]
@@ -55,7 +56,58 @@ impl SpeakerBy {
     }
 }
 
+/// Of an input's speakers, the one that the input itself stands for. There is none where the input names them.
+pub(super) fn main_voice(speakers: &[&Speech]) -> Option<usize> {
+    let is_unnamed = speakers.len() <= 1 || speakers[0].notes().iter().any(|note| matches!(note, Note::Voices(_)));
+    (0..speakers.len()).max_by_key(|index| speakers[*index].amount()).filter(|_| is_unnamed)
+}
+
+/// The name of each of an input's speakers among those of all inputs. The input itself is `shared`'s, if anyone's.
+pub(super) fn speaker_names(input: &Input, shared: Option<&str>, results: &Results) -> Vec<String> {
+    let speakers: Vec<&Speech> = results.speakers().map(|(speech, _)| speech).collect();
+    let (main, file) = (main_voice(&speakers), input.file_cell());
+    let name = |(index, speech): (usize, &Speech)| {
+        let own = match speech {
+            Speech::Running(utterance) => utterance.speaker(),
+            Speech::Tokens(tokens) => {
+                let column = tokens.carried.iter().find(|(name, _)| name == "speaker");
+                column.and_then(|(_, names)| names.iter().find(|name| !name.is_empty())).map(String::as_str)
+            }
+        };
+        match (shared.filter(|_| main == Some(index)), own) {
+            (Some(shared), _) => shared.into(),
+            // A voice's number means nothing outside its own file.
+            (None, Some(voice)) if main.is_some() && speakers.len() > 1 => format!("{file} {voice}"),
+            (None, own) => own.unwrap_or(&file).into(),
+        }
+    };
+    speakers.iter().copied().enumerate().map(name).collect()
+}
+
 impl Engine {
+    /// The norms of each speaker in one input alone, with the key of their name.
+    pub(super) fn own_norms(&self, input: &Input, results: &Results) -> Vec<(String, Norms)> {
+        let names = speaker_names(input, self.speaker_of(input).ok().flatten().as_deref(), results);
+        let own = |(name, (speech, trajectory)): (String, (&Speech, Option<&crate::Trajectory>))| {
+            Some((speaker_key(&name), Norms::of(speech, trajectory?)))
+        };
+        names.into_iter().zip(results.speakers()).filter_map(own).collect()
+    }
+
+    /// Gives the inputs the norms of each speaker who may be in several of them.
+    fn share_norms(&self, inputs: &mut [&mut Input]) {
+        let may_share = |input: &Input| {
+            let names_speakers = || self.textgrid(input).ok().flatten().is_some_and(|grid| !grid.speakers().is_empty());
+            self.options.speaker_by.is_some() || input.is_table() || names_speakers()
+        };
+        let each = inputs.par_iter().filter(|input| may_share(input));
+        let each = each.filter_map(|input| Some(self.own_norms(input, &self.invert(input).ok()?)));
+        let mut norms = HashMap::<String, Norms>::new();
+        each.flatten().collect::<Vec<_>>().into_iter().for_each(|(key, own)| *norms.entry(key).or_default() += own);
+        let norms = Arc::new(norms);
+        inputs.iter_mut().for_each(|input| input.norms = norms.clone());
+    }
+
     /// An input's speaker, by [`Options::speaker_by`](super::Options::speaker_by); none without that.
     pub fn speaker_of(&self, input: &Input) -> Result<Option<String>> {
         let found = self.options.speaker_by.as_ref().map(|by| by.speaker(input.place())).transpose();
@@ -72,10 +124,11 @@ impl Engine {
     }
 
     /// Gives the inputs of each speaker one anatomy, from a first pass over them all. `on_each` is called after each.
-    /// An input that fails here is passed over, and fails again when it is inverted.
+    /// For z-scores, a second pass finds each speaker's norms. An input that fails here is passed over, and fails again when it is inverted.
     pub fn share_speakers<'a>(&self, inputs: impl IntoIterator<Item = &'a mut Input>, on_each: impl Fn() + Sync) {
+        let mut all: Vec<&mut Input> = inputs.into_iter().collect();
         let mut speakers: BTreeMap<String, Vec<&mut Input>> = BTreeMap::new();
-        for input in inputs {
+        for input in &mut all {
             if let Ok(Some(name)) = self.speaker_of(input) {
                 speakers.entry(name).or_default().push(input);
             }
@@ -89,5 +142,8 @@ impl Engine {
             let speaker = Arc::new(self.codebook().speaker(&voices.into_iter().sum()));
             inputs.into_iter().for_each(|input| input.speaker = Some(speaker.clone()));
         });
+        if self.options.normalise && all.len() > 1 {
+            self.share_norms(&mut all);
+        }
     }
 }

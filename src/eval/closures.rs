@@ -5,14 +5,13 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::formats::textgrid::Labels;
+use crate::gestures::ARTICULATORS;
 use crate::model::Place;
 use crate::model::gesture::GESTURES;
 use crate::phones::Reading;
 use crate::statistics::column_means;
 use crate::{Tracks, Trajectory};
 
-/// What can close: the dorsum is the tongue's back, under the hard or the soft palate.
-pub(super) const ARTICULATORS: [&str; 3] = ["lips", "tip", "dorsum"];
 // These limits are our own round figures.
 const CLOSED_MM: f32 = 1.0;
 const CLOSED_CM2: f32 = 0.15;

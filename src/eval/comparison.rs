@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::closures::{Token, tokens};
+use super::gestures::{Pair, pairs};
 use crate::codebook::{Codebook, INDEXED_FORMANTS};
 use crate::cues::PhoneTable;
 use crate::error::{Result, ensure};
@@ -62,6 +63,7 @@ pub struct Comparison {
     pub(super) stated_sd_mm: f32,
     pub(super) speed_ratio: f32,
     pub(super) tokens: Vec<Token>,
+    pub(super) gestures: Vec<Pair>,
 }
 
 /// Rows less their means over the frames that have a truth. Dropped samples stay NaN.
@@ -179,6 +181,7 @@ impl Comparison {
             stated_sd_mm,
             speed_ratio: speed_ratio(&estimate, &truth),
             tokens,
+            gestures: pairs(utterance, trajectory),
         })
     }
 }

@@ -5,6 +5,7 @@
 
 mod closures;
 mod comparison;
+mod gestures;
 mod summary;
 mod synthetic;
 mod text;
@@ -12,5 +13,6 @@ mod text;
 pub use crate::corpus::Recording;
 pub use closures::{Closures, Stops};
 pub use comparison::Comparison;
+pub use gestures::GestureFigures;
 pub use summary::{Evaluation, Figures};
 pub use synthetic::synthetic_speaker;

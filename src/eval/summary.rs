@@ -7,8 +7,8 @@ use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
-use super::Closures;
 use super::comparison::{ChannelMoments, Comparison};
+use super::{Closures, GestureFigures};
 use crate::codebook::INDEXED_FORMANTS;
 use crate::model::CHANNELS;
 use crate::statistics::{column_means, median, quantile};
@@ -89,6 +89,8 @@ pub struct Evaluation {
     pub speed_ratio: f32,
     /// Where there are phone labels.
     pub closures: Option<Closures>,
+    /// Where the sensors show clear gestures. Those of all speakers are pooled.
+    pub gestures: Option<GestureFigures>,
 }
 
 impl Evaluation {
@@ -150,6 +152,7 @@ impl Evaluation {
             stated_sd_mm,
             speed_ratio,
             closures: Closures::new(comparisons.iter().flat_map(|comparison| &comparison.tokens)),
+            gestures: GestureFigures::new(comparisons.iter().flat_map(|comparison| &comparison.gestures)),
         }
     }
 }

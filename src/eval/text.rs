@@ -2,8 +2,8 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use super::closures::ARTICULATORS;
 use super::{Closures, Evaluation, Figures};
+use crate::gestures::ARTICULATORS;
 use crate::model::CHANNELS;
 
 /// A figure, or a dash for one that the data do not give.
@@ -81,6 +81,14 @@ impl Display for Evaluation {
         }
         if self.speed_ratio.is_finite() {
             writeln!(out, "The fastest movements have {:.2} of their measured speed", self.speed_ratio)?;
+        }
+        if let Some(gestures) = &self.gestures {
+            let (error_ms, ratio) = (known(gestures.error_ms, 0), known(gestures.peak_velocity_ratio, 2));
+            let (count, percent) = (gestures.count, gestures.found_percent);
+            writeln!(
+                out,
+                "Of {count} clear gestures, {percent:.0} % are found; median landmark error {error_ms} ms, peak velocity {ratio} of the measured"
+            )?;
         }
         if self.band_90_coverage_percent.is_finite() {
             let (percent, sd_mm) = (self.band_90_coverage_percent, self.stated_sd_mm);

@@ -3,6 +3,8 @@
 //! [`Rows`] chooses the instants, and a [`Sheet`] gives any run of them as columns, so that a long
 //! recording's table is never in memory whole.
 
+mod gestures;
+mod positions;
 mod rows;
 mod shapes;
 mod speech;
@@ -13,10 +15,12 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+pub(crate) use gestures::{GestureSheet, write_gesture_tiers};
+pub(crate) use positions::Norms;
 pub use rows::Rows;
 pub use shapes::{FamilySheet, ShapeSheet, forward};
 pub use speech::{SpeechSheet, TokenSheet};
-pub(crate) use together::Together;
+pub(crate) use together::{Changed, Together};
 
 use crate::Result;
 use crate::analysis::Tracks;
@@ -41,12 +45,17 @@ pub trait Sheet: Sync {
 
     /// Writes it as CSV.
     fn write_csv(&self, out: &mut dyn Write) -> Result<()> {
-        let starts: Vec<usize> = (0..self.row_count().max(1)).step_by(BLOCK_ROWS).collect();
+        let mut header = Vec::new();
+        self.block(0..1).write_header(&mut header);
+        out.write_all(&header)?;
+        self.append_csv(out)
+    }
+
+    /// Writes its rows without a header.
+    fn append_csv(&self, out: &mut dyn Write) -> Result<()> {
+        let starts: Vec<usize> = (0..self.row_count()).step_by(BLOCK_ROWS).collect();
         let format = |start: &usize| {
             let (block, mut bytes) = (self.block(*start..(start + BLOCK_ROWS).min(self.row_count())), Vec::new());
-            if *start == 0 {
-                block.write_header(&mut bytes);
-            }
             block.write_rows(&mut bytes);
             bytes
         };
@@ -79,7 +88,7 @@ pub fn write_praat_formant(tracks: &Tracks, out: &mut dyn Write) -> Result<()> {
 pub struct Extras {
     /// The area function.
     pub areas: bool,
-    /// Each sensor's speed.
+    /// Each sensor's speed, and the signed velocity of each coordinate and gap.
     pub velocities: bool,
     /// The outlines of the tongue and the wall.
     pub contours: bool,

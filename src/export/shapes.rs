@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use super::positions::{self, positions_mm};
 use super::{Extras, Sheet, Together, within};
 use crate::acoustics::FORMANTS;
 use crate::formats::columns::Columns;
 use crate::formats::shapes::{Shapes, parameter_columns};
 use crate::formats::table::{SpeakersRows, Table};
-use crate::model::{Region, Tract, TractVariables, coordinate_names};
+use crate::model::{Region, Tract};
 use crate::{Family, Model, Result};
 
 pub(super) fn push<T>(
@@ -38,21 +39,8 @@ pub(super) fn push_shapes(columns: &mut Columns, tract: &Tract, shapes: &[f32]) 
     for (index, name) in parameter_columns(tract.model()).enumerate() {
         push(columns, name, &rows, 3, |shape| shape[index]);
     }
-    let sensors_mm = tract.sensors_mm(shapes);
-    for (index, name) in coordinate_names().enumerate() {
-        push(columns, format!("{name}_mm"), &sensors_mm, 2, |row| row[index]);
-    }
-    let variables = tract.variables(shapes);
-    let mut variable = |name: &str, value: fn(&TractVariables) -> f32| push(columns, name, &variables, 2, value);
-    variable("lip_aperture_mm", |row| row.lip_aperture_mm);
-    variable("lip_protrusion_mm", |row| row.lip_protrusion_mm);
-    variable("tip_constriction_mm", |row| row.tip_constriction_mm);
-    variable("tip_constriction_location_mm", |row| row.tip_location_mm);
-    variable("body_constriction_mm", |row| row.body_constriction_mm);
-    variable("body_constriction_location_mm", |row| row.body_location_mm);
-    variable("palatal_constriction_mm", |row| row.palatal_constriction_mm);
-    variable("velar_constriction_mm", |row| row.velar_constriction_mm);
-    variable("pharyngeal_constriction_mm", |row| row.pharyngeal_constriction_mm);
+    let rows = positions_mm(tract, shapes);
+    positions::names().for_each(|(index, name)| push(columns, format!("{name}_mm"), &rows, 2, |row| row[index]));
 }
 
 /// The optional columns that depend on the shapes alone.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::positions::{self, Norms, Positions, positions_mm};
 use super::rows::{self, Row};
 use super::shapes::{push, push_formants, push_geometry, push_shapes};
 use super::{Columns, Extras, Rows, Sheet, within};
@@ -19,18 +20,24 @@ pub struct SpeechSheet<'a> {
     trajectory: Option<&'a Trajectory>,
     rows: Vec<Row>,
     extras: Extras,
+    norms: Option<&'a Norms>,
 }
 
 impl<'a> SpeechSheet<'a> {
     /// A row for each frame, and no optional column.
     pub fn new(utterance: &'a Utterance, trajectory: Option<&'a Trajectory>) -> Self {
-        Self { utterance, trajectory, rows: rows::each_frame(utterance), extras: Extras::default() }
+        Self { utterance, trajectory, rows: rows::each_frame(utterance), extras: Extras::default(), norms: None }
     }
 
     /// These rows and optional columns.
     pub fn with(self, rows: &Rows, extras: Extras) -> Result<Self> {
         self.utterance.check()?;
         Ok(Self { rows: rows.select(self.utterance)?, extras, ..self })
+    }
+
+    /// With z-scores, if there are norms.
+    pub(crate) fn normalised(self, norms: Option<&'a Norms>) -> Self {
+        Self { norms, ..self }
     }
 
     /// The time by which each row takes its place among other speakers'. A phone's rows stay together.
@@ -91,17 +98,23 @@ impl<'a> SpeechSheet<'a> {
         let mut needed: Vec<usize> = needed.flat_map(around).collect();
         needed.sort_unstable();
         needed.dedup();
-        let sensors_mm =
-            tract.sensors_mm(&needed.iter().flat_map(|frame| trajectory.shape(*frame)).copied().collect::<Vec<_>>());
+        let positions_mm = positions_mm(tract, &trajectory.shapes_at(&needed));
+        let velocities_mm_s = |frame: usize| -> Positions {
+            let [before, after] = around(frame);
+            let [from, to] = [before, after].map(|frame| &positions_mm[needed.partition_point(|other| *other < frame)]);
+            let step_s = (after - before).max(1) as f64 * self.utterance.tracks.step_s;
+            std::array::from_fn(|index| (to[index] - from[index]) / step_s as f32)
+        };
+        let between = |from: Positions, to: Positions, share: f32| -> Positions {
+            std::array::from_fn(|index| from[index] + share * (to[index] - from[index]))
+        };
+        let rows: Vec<Positions> = rows.iter().map(|row| row.mix(frames, velocities_mm_s, between)).collect();
         for (x, name) in (0..).step_by(2).zip(SENSORS) {
-            let speed_mm_s = |frame: usize| {
-                let [before, after] = around(frame);
-                let [from, to] =
-                    [before, after].map(|frame| &sensors_mm[needed.partition_point(|other| *other < frame)]);
-                let step_s = (after - before).max(1) as f64 * self.utterance.tracks.step_s;
-                (to[x] - from[x]).hypot(to[x + 1] - from[x + 1]) / step_s as f32
-            };
-            push(columns, format!("{name}_speed_mm_s"), rows, 1, |row| row.interpolate(frames, speed_mm_s));
+            push(columns, format!("{name}_speed_mm_s"), &rows, 1, |row| row[x].hypot(row[x + 1]));
+        }
+        // A constriction's location jumps from one place to another, and has no velocity.
+        for (index, name) in positions::names().filter(|(_, name)| !name.ends_with("location")) {
+            push(columns, format!("{name}_velocity_mm_s"), &rows, 1, |row| row[index]);
         }
     }
 }
@@ -120,7 +133,7 @@ impl Sheet for SpeechSheet<'_> {
             push_formant_deviations(&mut columns, &frames);
             return columns;
         };
-        let shapes = push_trajectory(&mut columns, rows, trajectory);
+        let shapes = push_trajectory(&mut columns, rows, trajectory, self.norms);
         if self.extras.velocities {
             self.push_velocities(&mut columns, rows, trajectory);
         }
@@ -134,13 +147,19 @@ pub struct TokenSheet<'a> {
     tokens: &'a Tokens,
     trajectory: &'a Trajectory,
     extras: Extras,
+    norms: Option<&'a Norms>,
 }
 
 impl<'a> TokenSheet<'a> {
     /// `trajectory` holds the tokens' shapes. Velocities are left out.
     pub fn new(tokens: &'a Tokens, trajectory: &'a Trajectory, extras: Extras) -> Result<Self> {
         ensure!(tokens.frames.len() == trajectory.frame_count(), "the shapes are those of other tokens");
-        Ok(Self { tokens, trajectory, extras })
+        Ok(Self { tokens, trajectory, extras, norms: None })
+    }
+
+    /// With z-scores, if there are norms.
+    pub(crate) fn normalised(self, norms: Option<&'a Norms>) -> Self {
+        Self { norms, ..self }
     }
 }
 
@@ -153,7 +172,7 @@ impl Sheet for TokenSheet<'_> {
         let (mut columns, range) = (Columns::default(), within(range, self.row_count()));
         let rows: Vec<Row> = range.clone().map(Row::of_token).collect();
         push_measurements(&mut columns, &rows, &self.tokens.frames);
-        let shapes = push_trajectory(&mut columns, &rows, self.trajectory);
+        let shapes = push_trajectory(&mut columns, &rows, self.trajectory, self.norms);
         push_geometry(&mut columns, &self.trajectory.speaker.tract, &shapes, self.extras);
         for (name, texts) in &self.tokens.carried {
             let name = if columns.names().contains(&name.as_str()) { format!("input_{name}") } else { name.clone() };
@@ -185,7 +204,7 @@ fn push_formant_deviations(columns: &mut Columns, frames: &[Frame]) {
 }
 
 /// Returns the rows' shapes.
-fn push_trajectory(columns: &mut Columns, rows: &[Row], trajectory: &Trajectory) -> Vec<f32> {
+fn push_trajectory(columns: &mut Columns, rows: &[Row], trajectory: &Trajectory, norms: Option<&Norms>) -> Vec<f32> {
     let (speaker, frames) = (&trajectory.speaker, trajectory.frame_count());
     push(columns, "bridged", rows, 0, |row| {
         row.interpolate(frames, |frame| f32::from(trajectory.bridged[frame])).round()
@@ -210,5 +229,6 @@ fn push_trajectory(columns: &mut Columns, rows: &[Row], trajectory: &Trajectory)
     for (name, (value, decimals)) in TRACT_COLUMNS.into_iter().zip(values) {
         push(columns, name, rows, decimals, |_| value);
     }
+    norms.iter().for_each(|norms| norms.push_z_scores(columns, &positions_mm(&speaker.tract, &shapes)));
     shapes
 }

@@ -1,4 +1,4 @@
-//! Several speakers' tables as one.
+//! Several speakers' or files' tables as one.
 
 use std::ops::Range;
 
@@ -42,5 +42,18 @@ impl Sheet for Together<'_> {
         };
         let blocks: Vec<Columns> = self.parts.iter().enumerate().map(block).collect();
         Columns::interleaved(&blocks, self.order[rows].iter().map(|part| *part as usize))
+    }
+}
+
+/// A sheet whose every block goes through a function.
+pub(crate) struct Changed<'a, F>(pub Box<dyn Sheet + 'a>, pub F);
+
+impl<F: Fn(Columns) -> Columns + Sync> Sheet for Changed<'_, F> {
+    fn row_count(&self) -> usize {
+        self.0.row_count()
+    }
+
+    fn block(&self, rows: Range<usize>) -> Columns {
+        self.1(self.0.block(rows))
     }
 }

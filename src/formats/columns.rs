@@ -74,6 +74,56 @@ impl Columns {
         self.columns.iter()
     }
 
+    /// Starts with the columns `file` and `speaker`, in place of a `speaker` of its own.
+    pub(crate) fn filed(mut self, file: &str, speaker: &str) -> Self {
+        let count = self.len();
+        self.columns.retain(|column| column.name != "speaker");
+        self.columns.iter_mut().filter(|column| column.name == "file").for_each(|own| own.name = "input_file".into());
+        let first = [("file", file), ("speaker", speaker)];
+        let column =
+            |(name, text): (&str, &str)| Column { name: name.into(), values: Values::Texts(vec![text.into(); count]) };
+        self.columns.splice(..0, first.map(column));
+        self
+    }
+
+    /// Takes in the columns of another table that it lacks, each after the one that it follows there.
+    pub(crate) fn unite(&mut self, other: Self) {
+        let mut place = 0;
+        for column in other.columns {
+            let known = self.columns.iter().position(|own| own.name == column.name);
+            place = known.unwrap_or(place) + 1;
+            if known.is_none() {
+                self.columns.insert(place - 1, column);
+            }
+        }
+    }
+
+    /// With the columns of `header`, in its order. One that it lacks is empty, or zero if it holds numbers.
+    pub(crate) fn aligned(mut self, header: &Self) -> Self {
+        let count = self.len();
+        self.columns.reverse();
+        let column = |Column { name, values }: &Column| {
+            let own = self.columns.iter().rposition(|own| own.name == *name).map(|at| self.columns.remove(at));
+            own.unwrap_or_else(|| {
+                let values = match values {
+                    Values::Numbers { .. } => Values::Numbers { values: vec![0.0; count], decimals: 0 },
+                    Values::Texts(_) => Values::Texts(vec![String::new(); count]),
+                };
+                Column { name: name.clone(), values }
+            })
+        };
+        Self { columns: header.iter().map(column).collect() }
+    }
+
+    /// The rows of tables that have the same columns, one table after another.
+    pub fn joined(parts: &[Self]) -> Option<Self> {
+        let kinds = |part: &'_ Self| -> Vec<_> {
+            part.iter().map(|column| (column.name.clone(), std::mem::discriminant(&column.values))).collect()
+        };
+        let (first, order) = (kinds(parts.first()?), (0..parts.len()).flat_map(|at| vec![at; parts[at].len()]));
+        parts.iter().all(|part| kinds(part) == first).then(|| Self::interleaved(parts, order))
+    }
+
     /// The rows of tables that have the same columns, each taken in turn from the table that `order` names. A table
     /// that it never names may be empty.
     pub(crate) fn interleaved(parts: &[Self], order: impl Iterator<Item = usize>) -> Self {

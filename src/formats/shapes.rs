@@ -16,9 +16,9 @@ pub(crate) const TRACT_COLUMNS: [&str; 3] = ["model_id", "mouth_scale", "pharynx
 /// The columns of `docs/columns.md` that are not parameters.
 static OTHER_COLUMNS: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = "(?x-u)^(
-        frame | speaker | speech | overlap | phone | word | interval | point_percent | voiced | bridged | level_db | model_id | (time|start|end)_s
-        | (mouth|pharynx)_scale | (fit_f|f|b)[0-4]_hz | (tt|tb|td|jaw|ul|ll)_([xy]_(sd_)?mm|speed_mm_s)
-        | lip_(aperture|protrusion)_mm | [a-z]+_constriction_(location_)?mm
+        file | frame | speaker | speech | overlap | phone | word | interval | point_percent | voiced | bridged | level_db | model_id | (time|start|end)_s
+        | (mouth|pharynx)_scale | (fit_f|f|b)[0-4]_hz | (tt|tb|td|jaw|ul|ll)_([xy]_(sd_mm|mm|z|velocity_mm_s)|speed_mm_s)
+        | (lip_(aperture|protrusion) | [a-z]+_constriction(_location)?)_(mm|z|velocity_mm_s)
         | area_[0-9]+_cm2 | length_[0-9]+_cm | (tongue|wall)_[0-9]+_[xy]_mm )$";
     Regex::new(pattern).expect("the pattern is valid")
 });

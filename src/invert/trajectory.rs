@@ -54,6 +54,11 @@ impl Trajectory {
         self.shapes.chunks(self.speaker.tract.parameter_count()).nth(frame).unwrap_or_default()
     }
 
+    /// The parameters of some frames, one after another.
+    pub(crate) fn shapes_at(&self, frames: &[usize]) -> Vec<f32> {
+        frames.iter().flat_map(|frame| self.shape(*frame)).copied().collect()
+    }
+
     /// One frame's sensor coordinates; NaN past the end.
     pub fn sensors_mm(&self, frame: usize) -> Sensors {
         self.speaker.tract.sensors_mm(self.shape(frame)).pop().unwrap_or([f32::NAN; SENSOR_COORDINATES])

@@ -280,8 +280,10 @@ fn a_model_is_told_from_one_that_differs_only_in_its_loadings() {
 fn a_parameter_with_the_name_of_another_column_gets_one_of_its_own() {
     let desk = Desk::new();
     desk.put_label("speech.TextGrid", "AA1");
-    let every_column =
-        desk.table("invert speech.wav --textgrid . --per-interval --areas --contours --velocities").names().to_vec();
+    let every_column = desk
+        .table("invert speech.wav --textgrid . --per-interval --areas --contours --velocities --normalise")
+        .names()
+        .to_vec();
     let is_parameter = |name: &str| {
         artinv::Codebook::built_in().model().parameters.iter().any(|own| name.trim_end_matches("_sd") == own)
     };
@@ -292,7 +294,7 @@ fn a_parameter_with_the_name_of_another_column_gets_one_of_its_own() {
         model.parameters[1..=names.len()].clone_from_slice(names);
         desk.put("model.json", model.to_json());
         desk.ok("codebook build --model model.json --size 16 -o own.codebook");
-        desk.ok("invert speech.wav --textgrid . --per-interval --areas --contours --velocities --codebook own.codebook --cues formants -o own.csv");
+        desk.ok("invert speech.wav --textgrid . --per-interval --areas --contours --velocities --normalise --codebook own.codebook --cues formants -o own.csv");
         let table = Table::read(&desk.path("own.csv")).unwrap();
         assert!(table.names().iter().all(|name| table.texts(name).is_ok()), "{names:?}");
         let [fitted_hz, again_hz] =

@@ -4,7 +4,7 @@ use std::path::Path;
 
 /// From the bottom up. `error` is left out, since the messages of `notes` and of everything else go through it.
 const LAYERS: &str = "simd spans flaws statistics tuning trellis network threads companions input notes acoustics model formats audio phones analysis utterance \
-    corpus speaker predictor codebook cues solver invert export synth report eval learn model_builder output engine cli";
+    corpus speaker predictor codebook cues solver invert gestures export synth report eval learn model_builder output engine cli";
 /// The names at the crate's top, by the module that has them.
 const EXPORTS: [(&str, &str); 7] = [
     ("notes", "Note"),
@@ -13,7 +13,7 @@ const EXPORTS: [(&str, &str); 7] = [
     ("speaker", "Speaker VoiceSample Profile"),
     ("codebook", "Codebook"),
     ("invert", "Inverter Settings Trajectory"),
-    ("engine", "Engine Input Options Results SpeakerBy"),
+    ("engine", "Engine Input Job Options Results SpeakerBy StudyEvent"),
 ];
 
 #[test]

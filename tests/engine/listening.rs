@@ -98,11 +98,28 @@ fn a_held_vowel_is_speech_in_any_voice() {
 }
 
 #[test]
+fn each_of_a_series_of_steady_vowels_is_speech() {
+    for (f0_hz, scale) in [(110.0, 1.0), (210.0, 1.17), (270.0, 1.3)] {
+        let tracks =
+            hear(&[HEED, HAD, HOD, WHOD].map(|hz| [vowel(f0_hz, scale, hz), vec![0.0; 6_400]].concat()).concat())
+                .tracks;
+        assert!(
+            (0..4).all(|number| tracks.is_speech(80 * number + 20) && !tracks.is_speech(80 * number + 60)),
+            "{f0_hz}"
+        );
+    }
+}
+
+#[test]
 fn speech_that_drops_by_30_db_is_inverted_as_it_would_be_alone() {
     // With the example's own pauses between the two, and cut in the middle of a word.
     for loud in [&EXAMPLE[..], &EXAMPLE[..40_000]] {
         let (alone, both) = (invert(&hear(&EXAMPLE)), invert(&hear(&[loud, &scaled(&EXAMPLE, 0.03)].concat())));
-        assert!(sensor_difference_mm(&alone, &both, loud.len() / 160) < 0.6);
+        // The mouth needs a moment to leave the word that was cut.
+        let pairs = (30..alone.frame_count() - 1)
+            .flat_map(|frame| alone.sensors_mm(frame).into_iter().zip(both.sensors_mm(frame + loud.len() / 160)));
+        let misses_mm: Vec<f32> = pairs.map(|(a, b)| (a - b).powi(2)).collect();
+        assert!((misses_mm.iter().sum::<f32>() / misses_mm.len() as f32).sqrt() < 0.5);
         let bridged = |flags: &[bool]| flags.iter().filter(|flag| **flag).count();
         assert!(bridged(&both.bridged()[loud.len() / 160..]).abs_diff(bridged(alone.bridged())) < 8);
     }
@@ -121,7 +138,9 @@ fn two_voices_get_an_anatomy_each_and_their_table_is_read_back() {
     for (speaker, file) in [("voice 1", "speech.wav"), ("voice 2", "small.wav")] {
         let alone = desk.table(&format!("invert {file}"));
         assert!((of_speaker(&both, speaker, "mouth_scale")[0] - alone.numbers("mouth_scale").unwrap()[0]).abs() < 0.02);
-        assert!(of_speaker(&both, speaker, "time_s").len().abs_diff(2 * alone.len()) < 40 && !alone.has("speaker"));
+        let [together, apart] = [of_speaker(&both, speaker, "speech"), alone.numbers("speech").unwrap()]
+            .map(|flags| flags.iter().sum::<f64>());
+        assert!((together - 2.0 * apart).abs() < 20.0 && !alone.has("speaker"), "{together} {apart}");
     }
 
     let (fitted, again) =

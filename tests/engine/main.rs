@@ -8,6 +8,7 @@ mod commands;
 #[path = "../common/mod.rs"]
 mod common;
 mod extending;
+mod gestures;
 mod inversion;
 mod layers;
 mod learning;
@@ -18,6 +19,7 @@ mod overwriting;
 mod properties;
 mod resuming;
 mod sounds;
+mod study;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;

@@ -5,16 +5,16 @@ use artinv::model_builder::{FrameMeasures, Tracings, build, read_contours};
 use crate::drawing::{gaussians, recipe};
 
 /// The radius and angle of 42 points from a low root at the back to the blade, in 30 frames.
-fn fans() -> Vec<Vec<(f32, f32)>> {
+fn fans() -> Vec<Vec<(f64, f64)>> {
     let point = |factors: &[f32], line: u8| {
-        let angle = 2.9 - 0.045 * f32::from(line);
+        let (angle, factors) = (2.9 - 0.045 * f64::from(line), [0, 1, 2].map(|at| f64::from(factors[at])));
         (45.0 + 3.0 * factors[0] * (2.0 * angle).sin() + 2.0 * factors[1] * (2.0 * angle).cos() + factors[2], angle)
     };
     gaussians(90, 1).chunks(3).map(|factors| (0..42).map(|line| point(factors, line)).collect()).collect()
 }
 
-fn shapes(header: impl Fn(usize) -> String, cells: impl Fn(f32, f32) -> [f32; 2]) -> Vec<f32> {
-    let row = |fan: &Vec<(f32, f32)>| {
+fn shapes(header: impl Fn(usize) -> String, cells: impl Fn(f64, f64) -> [f64; 2]) -> Vec<f32> {
+    let row = |fan: &Vec<(f64, f64)>| {
         let points = fan[1..].iter().map(|(radius, angle)| cells(*radius, *angle)).map(|[a, b]| format!("\t{a}\t{b}"));
         format!("S1\tsay pata\t*\t*{}\n", points.collect::<String>())
     };
@@ -28,7 +28,7 @@ fn shapes(header: impl Fn(usize) -> String, cells: impl Fn(f32, f32) -> [f32; 2]
 
 #[test]
 fn every_layout_and_either_direction_gives_the_same_model() {
-    let cartesian = |radius: f32, angle: f32| [radius * angle.cos(), radius * angle.sin()];
+    let cartesian = |radius: f64, angle: f64| [radius * angle.cos(), radius * angle.sin()];
     let named = |first: &'static str, second: &'static str, spline: &'static str| {
         move |n| format!("\t{first}{n} {spline}\t{second}{n} {spline}")
     };
@@ -41,6 +41,6 @@ fn every_layout_and_either_direction_gives_the_same_model() {
     ];
     for (layout, other) in others.iter().enumerate() {
         let apart = other.iter().zip(&plain).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
-        assert!(other.len() == plain.len() && apart < 0.05, "{layout}: {apart}");
+        assert!(other.len() == plain.len() && apart < 0.01, "{layout}: {apart}");
     }
 }

@@ -4,6 +4,7 @@
 
 mod labels;
 pub(super) mod values;
+mod writing;
 
 use std::path::{Path, PathBuf};
 
@@ -15,6 +16,7 @@ use crate::{InFile, Result};
 pub use labels::Labels;
 pub(crate) use labels::is_pause;
 use values::{Binary, Text, Values};
+pub(crate) use writing::write;
 
 /// The most tiers in a TextGrid.
 pub const MAX_TIERS: usize = 1000;
