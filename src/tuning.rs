@@ -105,7 +105,7 @@ tuned! {
     /// Speech with more doubt than this is untrustworthy.
     warning_doubt: f32 = 0.2;
     /// What the worst flaw adds to a formant's deviation, as a share of its frequency.
-    flawed_formant_sd: f32 = 0.15;
+    flawed_formant_sd: f32 = 0.4;
 
     // Formants.
 

@@ -128,7 +128,8 @@ def by_speaker(row: Row) -> list[Row]:
 def report(chains: list[Chain]) -> None:
     runs: list[tuple[str, str, Tuning]] = [(data, cues, {}) for data, choices in CUES.items() for cues in choices]
     runs += [(data, DEFAULT, {"searches": False}) for data in ("measured", "words", "learners")]
-    movement, closures = [], []
+    movement: list[Row] = []
+    closures: list[Row] = []
     for chain in chains:
         for data, cues, tuning in runs:
             row, run = scores(chain, data, cues, tuning), {"data": data, "cues": cues + ", no search" * bool(tuning)}
@@ -139,15 +140,12 @@ def report(chains: list[Chain]) -> None:
                 movement.append(
                     {"data": "vowel tokens", "cues": cues} | token_scores(chain, path, {"searches": searches})
                 )
-    table, figures = (
-        pd.DataFrame(movement),
-        ["r", "rmse_mm", "amplitude", "speed_ratio", "band_90_coverage_percent", "stated_sd_mm"],
-    )
+    table = pd.DataFrame(movement)
+    figures = ["r", "rmse_mm", "amplitude", "speed_ratio", "band_90_coverage_percent", "stated_sd_mm"]
     print(table.pivot(index=["data", "cues"], columns="speaker", values="r").round(2).to_string(na_rep=""))
     print(table.groupby(["data", "cues"])[figures].mean().round(3).to_string())
-    found = pd.json_normalize(
-        [row["gestures"] for row in closures if (row["data"], row["cues"]) == ("measured", DEFAULT)]
-    )
+    gestures: list[Row] = [row["gestures"] for row in closures if (row["data"], row["cues"]) == ("measured", DEFAULT)]
+    found = pd.json_normalize(gestures)
     print("Gestures, with each fold weighted by its count of", list(found["count"]))
     print((found.drop(columns="count").T @ found["count"] / found["count"].sum()).round(2).to_string())
     print(pd.DataFrame(closures).groupby(["data", "cues"])[CLOSURES].mean().round(1).to_string())

@@ -20,13 +20,15 @@ fn section<'a>(out: &mut Formatter, title: &str, rows: impl IntoIterator<Item = 
     if rows.is_empty() {
         return Ok(());
     }
-    writeln!(out, "{title:<18}{:>6}  {:<15}{:>8}  {:<15}{:>9}", "r", "95 %", "RMSE mm", "95 %", "amplitude")?;
+    let (band, width) =
+        if rows.iter().any(|(_, figures)| figures.r_interval.is_some()) { ("95 %", 15) } else { ("", 0) };
+    writeln!(out, "{title:<18}{:>6}  {band:<width$}{:>8}  {band:<width$}{:>9}", "r", "RMSE mm", "amplitude")?;
     for (name, figures) in rows {
         let Figures { r, r_interval, rmse_mm, rmse_interval_mm, amplitude } = *figures;
         let name = name.replace(char::is_control, " ");
         writeln!(
             out,
-            "  {name:<15} {:>6}  {:<15}{rmse_mm:>8.2}  {:<15}{:>9}",
+            "  {name:<15} {:>6}  {:<width$}{rmse_mm:>8.2}  {:<width$}{:>9}",
             known(r, 3),
             interval(r_interval),
             interval(rmse_interval_mm),
@@ -63,6 +65,13 @@ impl Display for Closures {
 
 impl Display for Evaluation {
     fn fmt(&self, out: &mut Formatter) -> Result {
+        if self.overall.rmse_mm.is_finite() {
+            let (r, rmse_mm) = (known(self.overall.r, 2), self.overall.rmse_mm);
+            writeln!(
+                out,
+                "The estimate follows the measured sensors with a correlation of {r}, and misses them by {rmse_mm:.1} mm."
+            )?;
+        }
         writeln!(
             out,
             "Recordings: {}. Speakers: {}. Each recording's offset is removed.\n",

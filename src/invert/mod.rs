@@ -109,6 +109,15 @@ impl<'a> Inverter<'a> {
         let others: Vec<&dyn Cue> =
             erased(&predicted).chain(erased(&phones)).chain(own_cues.iter().copied()).chain(erased(&level)).collect();
         let mut trajectory = self.solve(speaker, &measured, formants, &others, timing)?;
+        let used = [
+            (chosen.formants && tracks.frames.iter().any(|frame| frame.has_formants()), "the formants"),
+            (level.is_some(), "the level"),
+            (!predicted.is_empty(), "the spectrum"),
+            (phones.is_some(), "the phone labels"),
+            (chosen.sensors, "measured sensors"),
+            (!own_cues.is_empty(), "a program's own cues"),
+        ];
+        trajectory.cues.extend(used.into_iter().filter_map(|(is_used, name)| is_used.then_some(name)));
         trajectory.notes.extend(read.iter().flat_map(|(_, reading)| reading.notes()));
         trajectory.notes.extend(doubt::warning(tracks, measured.doubt).filter(|_| !chosen.sensors));
         Ok(trajectory)
@@ -208,7 +217,14 @@ impl<'a> Inverter<'a> {
                 && sensors.as_ref().is_none_or(|sensors| !sensors.measured_mm[frame].iter().any(|mm| mm.is_finite()))
         };
         let (speaker, bridged) = (speaker.clone(), (0..frames).map(is_bridged).collect());
-        Ok(Trajectory { speaker, shapes: estimate.shapes, sd: estimate.sd, bridged, notes: Vec::new() })
+        Ok(Trajectory {
+            speaker,
+            shapes: estimate.shapes,
+            sd: estimate.sd,
+            bridged,
+            notes: Vec::new(),
+            cues: Vec::new(),
+        })
     }
 }
 

@@ -14,6 +14,8 @@ pub struct Trajectory {
     pub(super) sd: Vec<f32>,
     pub(crate) bridged: Vec<bool>,
     pub(crate) notes: Vec<Note>,
+    /// The evidence that it comes from, in words.
+    pub(crate) cues: Vec<&'static str>,
 }
 
 impl Trajectory {

@@ -55,7 +55,7 @@ pub struct Report<'a> {
     pub trajectory: &'a Trajectory,
     /// The recording, mono at [`RATE_HZ`] from time zero.
     pub audio: Option<&'a [f32]>,
-    /// Plain text to show preformatted, such as a table of scores.
+    /// Plain text, such as a table of scores. Its first line is shown at the top, and opens the rest.
     pub summary: Option<&'a str>,
     /// Whether the codebook is calibrated, so that measured sensors are in the model's coordinates. Otherwise each
     /// is moved so that its mean is the model's.
@@ -122,6 +122,7 @@ impl Report<'_> {
             "title": self.title,
             "summary": self.summary,
             "notes": notes,
+            "cues": self.trajectory.cues,
             "version": env!("CARGO_PKG_VERSION"),
             "model": {"name": speaker.tract.model().name, "credit": speaker.tract.model().credit, "size": speaker.anatomy},
             "calibrated": self.calibrated,

@@ -24,6 +24,8 @@ function download(action) {
 }
 
 function finish(result) {
+  // The page's own timers would not find its elements any more.
+  for (let timer = setTimeout(() => {}); timer > 0; timer--) clearTimeout(timer);
   const output = Object.assign(document.createElement("output"), { textContent: JSON.stringify({ errors, result }) });
   document.documentElement.replaceChildren(output);
 }

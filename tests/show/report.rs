@@ -145,6 +145,88 @@ fn in_a_browser_a_formant_table_of_one_row_makes_a_page_without_a_recording() {
     assert_eq!(result, json!(["12.50 s", "resynthesis"]));
 }
 
+/// The example with three stops that its speaker does not make.
+fn labelled_page() -> String {
+    let (mut utterance, _) = inverted(Codebook::built_in());
+    let tier = |labels: [&str; 3]| {
+        let interval = |(text, start_s): (&str, f64)| Interval { start_s, end_s: start_s + 0.1, text: text.into() };
+        labels.into_iter().zip([1.0, 2.0, 3.0]).map(interval).collect()
+    };
+    utterance
+        .set_labels(Labels { phones: tier(["t", "k", "t"]), words: tier(["Two", "key", "tea"]), ..Labels::default() })
+        .unwrap();
+    let trajectory = Inverter::new(Codebook::built_in(), &Default::default()).invert(&utterance).unwrap();
+    plain(&utterance, &trajectory).html().unwrap()
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn in_a_browser_labels_are_stepped_through_and_found_and_the_address_follows() {
+    let script = r##"
+        const times = [];
+        const note = () => times.push(find("#clock").textContent);
+        const wait = () => new Promise((done) => setTimeout(done, 500));
+        find("[aria-label='Next word']").click();
+        note();
+        document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "]", altKey: true, ctrlKey: true, bubbles: true }));
+        note();
+        for (const text of ["t", "t", "KEY"]) {
+            find("#sought").value = text;
+            find("#search").requestSubmit();
+            note();
+        }
+        await wait();
+        const [address, said] = [location.hash, find("#readings").textContent.slice(0, 26)];
+        location.hash = "#t=0.5";
+        await wait();
+        note();
+        history.back();
+        await wait();
+        note();
+        return [times.join(), address, said, find("#cues").textContent];"##;
+    let times = "1.05 s,2.05 s,3.05 s,1.05 s,2.05 s,0.50 s,2.05 s";
+    let cues = "the formants, the level, the spectrum and the phone labels";
+    assert_eq!(drive(&labelled_page(), script), json!([times, "#t=2.05", "2.05 s, key, k, Tongue tip", cues]));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn in_a_browser_only_a_tap_or_a_sideways_swipe_moves_the_time_and_a_figure_is_saved_once() {
+    let script = r##"
+        const swipe = (selector, share, right, down) => {
+            const { left, top, width } = find(selector).getBoundingClientRect();
+            [["pointerdown", 0], ["pointermove", 1], ["pointerup", 1]].forEach(([kind, moved]) => {
+                const place = { clientX: left + share * width + moved * right, clientY: top + 9 + moved * down };
+                find(selector).dispatchEvent(new PointerEvent(kind, { pointerType: "touch", buttons: 1, ...place }));
+            });
+            return find("#clock").textContent;
+        };
+        const times = [swipe("#timeline", 0.5, 3, 60), swipe("#timeline", 0.5, 60, 3) > "1", swipe("#overview", 0.25, 0, 0)];
+        const saved = new DOMParser().parseFromString(download(() => press("s")), "image/svg+xml").documentElement;
+        let more = 0;
+        HTMLAnchorElement.prototype.click = () => more++;
+        document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "s", repeat: true, bubbles: true }));
+        return [times, saved.getAttribute("width").endsWith("mm"), saved.querySelectorAll(".key text").length, more];"##;
+    assert_eq!(drive(&labelled_page(), script), json!([["0.00 s", true, "1.00 s"], true, 2, 0]));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn in_a_browser_a_labelled_stop_touches_the_roof() {
+    let script = r##"
+        const points = (part) => {
+            const path = find(`#head .${part}`);
+            return Array.from({ length: 500 }, (_, index) => path.getPointAtLength((index / 500) * path.getTotalLength()));
+        };
+        return [105, 205].map((frame) => {
+            choose("#position", frame);
+            const roof = ["hard-palate", "velum"].flatMap(points);
+            return Math.min(...points("tongue").map((own) => Math.min(...roof.map(({ x, y }) => Math.hypot(x - own.x, y - own.y)))));
+        });"##;
+    let gaps_mm: [f32; 2] = serde_json::from_value(drive(&labelled_page(), script)).unwrap();
+    assert!(gaps_mm.iter().all(|mm| *mm < 1.0), "{gaps_mm:?}");
+}
+
 #[test]
 fn speech_past_the_limit_is_refused_and_nothing_is_written() {
     let folder = tempfile::tempdir().unwrap();

@@ -112,7 +112,24 @@ class HeadView {
   }
 
   save(name) {
-    const file = new Blob([new XMLSerializer().serializeToString(this.svg)], { type: "image/svg+xml" });
+    const figure = this.svg.cloneNode(true);
+    const { x, y, width, height } = this.svg.viewBox.baseVal;
+    const [em, has] = [this.em, (layer) => figure.querySelector(`.${layer}:not([display=none])`)];
+    // The head is drawn in millimetres, so this is its natural size.
+    const size = { width: `${width.toFixed(1)}mm`, height: `${(height + 2 * em).toFixed(1)}mm` };
+    setAttributes(figure, { ...size, viewBox: [x, y, width, height + 2 * em].join(" ") });
+    const key = addShape(figure, "g", { class: "key", "font-size": 0.9 * em, fill: INK });
+    const marks = [
+      [has("sensors"), "estimated sensor", { fill: ESTIMATE }],
+      [has("sensors") && data.curves.has_sensors, "measured sensor", { fill: MEASURED }],
+      [has("uncertainty"), "1 standard deviation", TISSUES.band],
+    ];
+    marks.filter(([isShown]) => isShown).forEach(([, text, paint], index) => {
+      const left = x + em + index * 11 * em;
+      addShape(key, "circle", { cx: left, cy: y + height + em, r: 0.35 * em, ...paint });
+      addShape(key, "text", { x: left + 0.7 * em, y: y + height + 1.3 * em }).textContent = text;
+    });
+    const file = new Blob([new XMLSerializer().serializeToString(figure)], { type: "image/svg+xml" });
     const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: name });
     link.click();
     setTimeout(() => URL.revokeObjectURL(link.href), 60_000);

@@ -16,7 +16,10 @@ class Player {
   get audio() {
     if (!this.sounds.has(this.name)) {
       const wav = new Blob([fromBase64(byId(`${this.name}-wav`).textContent)], { type: "audio/wav" });
-      this.sounds.set(this.name, new Audio(URL.createObjectURL(wav)));
+      const [name, audio] = [this.name, new Audio(URL.createObjectURL(wav))];
+      // A media key plays or pauses the sound itself.
+      audio.onplay = audio.onpause = () => name === this.name && audio.paused === this.playing && !audio.ended && this.toggle();
+      this.sounds.set(name, audio);
     }
     return this.sounds.get(this.name);
   }

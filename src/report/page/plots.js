@@ -85,6 +85,13 @@ class Overview {
   }
 }
 
+/** A lane's estimate in words, and its measured value if it has one. */
+function readings({ unit, values }, position) {
+  const [value, sd, measured] = values.row(position);
+  const estimate = `${value.toFixed(1)}${Number.isNaN(sd) ? "" : ` ± ${sd.toFixed(1)}`} ${unit}`;
+  return [estimate, Number.isNaN(measured) ? "" : `measured ${measured.toFixed(1)}`];
+}
+
 /** A window of frames. Its curves are kept as a picture, so that playing redraws only the cursor and the readings. */
 class Timeline {
   constructor(canvas) {
@@ -98,6 +105,11 @@ class Timeline {
     this.span = span;
   }
 
+  /** Moves the window by a share of its width, wherever that leaves the cursor. */
+  pan(share) {
+    this.first += share * this.span;
+  }
+
   x(position) {
     return this.left + ((position - this.first) / this.span) * (this.right - this.left);
   }
@@ -107,9 +119,10 @@ class Timeline {
   }
 
   draw(position) {
-    if (position < this.first || position > this.first + this.span) {
+    if (position !== this.followed && (position < this.first || position > this.first + this.span)) {
       this.first = position - this.span * (position < this.first ? 0.9 : 0.1);
     }
+    this.followed = position;
     this.first = clamp(this.first, 0, Math.max(lastFrame - this.span, 0));
     const [pen, width, height] = blank(this.canvas);
     const state = [this.first, this.span, this.lanes, this.canvas.width, this.canvas.height];
@@ -121,13 +134,13 @@ class Timeline {
     } else {
       pen.drawImage(this.picture, 0, 0, width, height);
     }
-    block(pen, INK, this.x(position) - 0.5, 0, 1.25, height - 18);
-    this.lanes.forEach(({ name, unit, values }, index) => {
-      const [value, sd] = values.row(position);
-      const [y, roomy] = [this.lanesTop + (index + 0.5) * this.laneHeight, this.laneHeight >= 30];
-      write(pen, name, 0, y - (roomy ? 7 : 0), "left", INK, this.left - 6);
-      const reading = `${value.toFixed(1)}${Number.isNaN(sd) ? "" : ` ± ${sd.toFixed(1)}`} ${unit}`;
-      if (roomy) write(pen, reading, 0, y + 8, "left", MUTED, this.left - 6);
+    if (this.x(position) >= this.left) block(pen, INK, this.x(position) - 0.5, 0, 1.25, height - 18);
+    this.lanes.forEach((lane, index) => {
+      const [estimate, measured] = readings(lane, position);
+      const lines = [[lane.name, INK], [estimate, MUTED], [measured, MEASURED]].filter(([text]) => text);
+      const shown = lines.slice(0, Math.max(Math.floor(this.laneHeight / 12.5), 1));
+      const top = this.lanesTop + (index + 0.5) * this.laneHeight - 6.25 * (shown.length - 1);
+      shown.forEach(([text, colour], line) => write(pen, text, 0, top + 12.5 * line, "left", colour, this.left - 6));
     });
   }
 
@@ -221,5 +234,10 @@ class Timeline {
     fill(pen, [...edge(1), ...edge(-1).reverse()], BAND);
     trace(pen, points((frame) => values.at(frame, 2)), MEASURED, 1.3);
     trace(pen, points((frame) => values.at(frame, 0)), ESTIMATE, 1.6);
+    pen.font = "10px system-ui, sans-serif";
+    for (const value of ticks(low, Math.max(high, low + 1), Math.max(this.laneHeight / 16, 2))) {
+      block(pen, MUTED, this.left, y(value), 4, 1);
+      write(pen, value, this.left + 6, clamp(y(value), top + 5, top + this.laneHeight - 5), "left");
+    }
   }
 }
