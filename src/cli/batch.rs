@@ -106,7 +106,10 @@ impl BatchArgs {
             return self.run_study(engine, (product, job), table, (codebook, force));
         }
         let folder = self.output.as_deref().filter(is_folder);
-        if many && folder.is_none_or(Path::is_file) {
+        let is_file = |path: &Path| {
+            path.is_file() || (has_ending(path, &[product.format().ending()]) && !path.is_dir() && !names_folder(path))
+        };
+        if many && folder.is_none_or(is_file) {
             return Err(Failure::Usage(
                 "several inputs, or a folder, need -o with a folder for their outputs, or one table that ends in .csv"
                     .into(),

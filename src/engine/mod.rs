@@ -22,6 +22,7 @@ pub use speakers::SpeakerBy;
 pub use study::{Job, StudyEvent};
 
 use crate::analysis::STEP_S;
+use crate::companions::has_ending;
 use crate::cues::{Alphabet, PhoneTable, Predictor, SpectralMap};
 use crate::error::{Error, Result, ensure};
 use crate::export::{Extras, Norms, Rows};
@@ -151,8 +152,15 @@ impl Engine {
     /// Finds the gestures: in an input's own sensor positions if it is a table or a file of them, or else in its inversion.
     pub fn gestures(&self, input: &Input) -> Result<Results> {
         ensure!(!self.options.tokens, "tokens have no times, and so no gestures");
-        let speakers = self.read(input, self.inverting(SensorUse::Unused))?;
-        let has_positions = input.recording().is_none() && speakers.iter().all(|speech| speech.sensors_mm().is_some());
+        // An MVIEW file holds both sound and sensors.
+        let is_mview = has_ending(input.place(), &["mat"]);
+        let speakers =
+            self.read(input, self.inverting(if is_mview { SensorUse::Needed } else { SensorUse::Unused }))?;
+        let has_positions =
+            (is_mview || input.recording().is_none()) && speakers.iter().all(|speech| speech.sensors_mm().is_some());
+        if let (true, Speech::Running(first)) = (has_positions, &speakers[0]) {
+            input.blame(gestures::check_step(first.sensor_step_s))?;
+        }
         let mut trajectories =
             input.blame(self.trajectories(input, if has_positions { &[] } else { &speakers }))?.into_iter();
         let threshold = self.options.threshold_percent.map_or(gestures::DEFAULT_THRESHOLD, |percent| percent / 100.0);

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::inputs::Source;
 use super::{Engine, Input};
 use crate::analysis::{self, STEP_S};
+use crate::companions::has_ending;
 use crate::corpus::{textgrid_at, with_ending};
 use crate::error::{Error, Result, Setting, ensure};
 use crate::formats::sensors::SensorTrack;
@@ -95,6 +96,11 @@ impl Engine {
         Ok(main)
     }
 
+    /// An NDI file has a table's ending, but needs its channels named.
+    fn is_table(&self, input: &Input) -> bool {
+        input.is_table() && !(self.options.sensors.is_some() && has_ending(input.place(), &["tsv"]))
+    }
+
     pub(super) fn textgrid(&self, input: &Input) -> Result<Option<TextGrid>> {
         self.textgrid_of(input)?.as_deref().map(TextGrid::read).transpose()
     }
@@ -111,7 +117,7 @@ impl Engine {
                 };
                 names.into_iter().map(own).collect::<Result<_>>()?
             }
-            _ if input.is_table() && grid.is_none() => with_table(input, |table| self.table_speakers(table, need))?,
+            _ if self.is_table(input) && grid.is_none() => with_table(input, |table| self.table_speakers(table, need))?,
             _ => vec![self.read_utterance(input, grid.map(|grid| grid.labels(tier)).transpose()?, tier, need)?],
         };
         let (mut spoken, silent): (Vec<_>, Vec<_>) =
@@ -125,6 +131,7 @@ impl Engine {
     }
 
     fn table_speakers(&self, table: &Table, need: Need) -> Result<Vec<Utterance>> {
+        table.check_one_clock()?;
         let speakers = table.each_speaker(|table| Utterance::from_table(table, &self.analysis(need)))?;
         let own = |SpeakersRows { name, read, .. }: SpeakersRows<Utterance>| match name {
             Some(name) => read.excerpt(name, read.turns_with_rows()),
@@ -144,7 +151,7 @@ impl Engine {
         let (turns, settings) = (labels.as_ref().and_then(Labels::floor), self.analysis(need));
         let mut utterance = match input.stream(self.options.channel, turns.as_ref())? {
             Some(stream) => Utterance::from_turns(stream, &settings, turns.as_ref())?,
-            None if input.is_table() => with_table(input, |table| Utterance::from_table(table, &settings))?,
+            None if self.is_table(input) => with_table(input, |table| Utterance::from_table(table, &settings))?,
             None => Utterance::from_sensors(&SensorTrack::read(input.place(), &self.channel_map)?, &settings)?,
         };
         for note in &mut utterance.notes {
@@ -173,6 +180,8 @@ impl Engine {
             return Ok(self.options.textgrid.clone());
         };
         let stem = Path::new(input.place().file_stem().unwrap_or_default());
+        // `take.ema.csv` has the labels of `take.wav`.
+        let stem = if has_ending(stem, &["ema"]) { Path::new(stem.file_stem().unwrap_or_default()) } else { stem };
         let places = [folder.join(input.name.with_file_name(stem)), folder.join(stem)];
         let missing = || {
             Error::invalid(format!("there is no {}", with_ending(&places[0], ".TextGrid").display()))

@@ -9,6 +9,7 @@ use landmarks::Signal;
 
 use crate::analysis::speech::runs;
 use crate::cues::PhoneTable;
+use crate::error::{Result, ensure};
 use crate::formats::textgrid::Interval;
 use crate::model::{Sensors, channels_mm};
 use crate::{Trajectory, Utterance};
@@ -21,6 +22,17 @@ pub const DEFAULT_THRESHOLD: f32 = 0.2;
 const NEAR_SPEECH_FRAMES: usize = 10;
 /// A consonant claims a gesture of its articulator whose maximum lies this near.
 const NEAR_PHONE_S: f64 = 0.04;
+/// A closing movement lasts about twice this, so sparser samples cannot show it.
+const LONGEST_STEP_S: f32 = 0.05;
+
+/// Refuses positions that were sampled too seldom.
+pub(crate) fn check_step(step_s: f32) -> Result<()> {
+    ensure!(
+        step_s <= LONGEST_STEP_S,
+        "its rows are {step_s:.3} s apart, too far to show a gesture; give the recording, or a row for every frame"
+    );
+    Ok(())
+}
 
 /// One articulator's way to a constriction and back.
 #[derive(Debug, Clone)]

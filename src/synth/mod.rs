@@ -69,6 +69,7 @@ impl Score {
 /// The sound of a table, as [`Score::render`] makes it. The model takes the size that `invert` wrote in the table, for
 /// each of its speakers. Their turns are mixed on one clock, and their tokens are played one speaker after another.
 pub fn from_table(table: &Table, model: &crate::Model) -> Result<Vec<f32>> {
+    table.check_one_clock()?;
     let first_s = |table: &Table| {
         Ok::<_, crate::Error>(
             table.optional_numbers("time_s", f64::is_finite, "is not a time")?.into_iter().fold(f64::NAN, f64::min),

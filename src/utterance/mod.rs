@@ -43,6 +43,8 @@ pub struct Utterance {
     pub(crate) notes: Vec<Note>,
     /// None if the whole recording is the speaker's.
     pub(crate) turns: Option<Turns>,
+    /// The usual time between the sensors' own samples.
+    pub(crate) sensor_step_s: f32,
     /// The name of one speaker among several.
     pub(crate) speaker: Option<String>,
 }
@@ -219,6 +221,7 @@ impl Utterance {
 
     /// Adds measured sensors, on the recording's clock.
     pub fn set_sensors(&mut self, sensors: &SensorTrack) {
+        self.sensor_step_s = sensors.step_s();
         self.sensors_mm =
             Some((0..self.tracks.frames.len()).map(|frame| sensors.at(self.tracks.time_s(frame))).collect());
         let mismatch = self.sensor_mismatch(sensors).filter(|_| !self.tracks.flaws.is_empty());

@@ -56,6 +56,7 @@ impl Utterance {
             turns: Some(turns),
             speaker: Some(speaker),
             alphabet: self.alphabet,
+            sensor_step_s: self.sensor_step_s,
         };
         excerpt.forget_others();
         excerpt

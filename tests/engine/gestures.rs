@@ -68,6 +68,31 @@ fn the_lower_lip_alone_shows_the_lips_gestures() {
 }
 
 #[test]
+fn rows_that_are_too_far_apart_are_refused() {
+    let desk = Desk::new();
+    desk.ok("invert speech.wav --step 0.055 -o sparse.csv");
+    desk.refuses("gestures sparse.csv", &["sparse.csv", "0.055 s apart"]);
+}
+
+#[test]
+#[ignore = "needs ARTINV_TEST_DATA"]
+fn on_outside_data_a_native_file_has_the_gestures_of_its_sensors() {
+    let desk = Desk::new();
+    let name = "F01_B01_S01_R01_N";
+    desk.put(
+        "a.mat",
+        std::fs::read(crate::common::outside_data(&format!("formats/articulography/{name}.mat"))).unwrap(),
+    );
+    desk.put("b.csv", std::fs::read(crate::common::outside_data(&format!("speech-ema/{name}.ema.csv"))).unwrap());
+    let [native, table] =
+        ["a.mat", "b.csv"].map(|input| desk.table(&format!("gestures {input}")).numbers("maximum_s").unwrap());
+    assert!(
+        native.len() > 10 && native.iter().all(|own| table.iter().any(|other| (own - other).abs() < 0.003)),
+        "{native:?} {table:?}"
+    );
+}
+
+#[test]
 fn no_gesture_reaches_across_dropped_samples() {
     let desk = Desk::new();
     desk.put("a.csv", sensors(200, |time_s| (0.48..0.52).contains(&time_s)));
@@ -77,10 +102,10 @@ fn no_gesture_reaches_across_dropped_samples() {
 #[test]
 fn a_gesture_takes_its_own_consonant_into_a_table_and_a_textgrid() {
     let desk = Desk::new();
-    desk.put("a.csv", sensors(100, |_| false));
+    ["a.csv", "labels.ema.csv"].into_iter().for_each(|name| desk.put(name, sensors(100, |_| false)));
     let phones = r#"0 0.52 "a" 0.52 0.6 "t" 0.6 1.1 "p" 1.1 2 "u""#;
     desk.put("labels.TextGrid", format!("File type = \"ooTextFile\"\nObject class = \"TextGrid\"\n0 2 <exists> 1\n\"IntervalTier\" \"phones\" 0 2 4 {phones}\n"));
-    assert_eq!(desk.table("gestures a.csv --textgrid labels.TextGrid").texts("phone").unwrap(), ["t", "p", "u"]);
+    assert_eq!(desk.table("gestures labels.ema.csv --textgrid .").texts("phone").unwrap(), ["t", "p", "u"]);
     desk.ok("gestures a.csv --textgrid labels.TextGrid -o found.TextGrid");
     let grid = TextGrid::read(&desk.path("found.TextGrid")).unwrap();
     let tip = grid.tiers().iter().find(|tier| tier.name == "tip").unwrap();

@@ -31,6 +31,11 @@ fn one_table_has_each_files_own_rows_whatever_fails() {
         desk.run(&format!("{command} corpus -o all.csv --threads 3"));
         assert!(desk.bytes("all.csv") == first);
     }
+    desk.run("invert corpus -o all.csv");
+    for line in ["invert all.csv", "gestures all.csv", "synth all.csv -o all.wav"] {
+        desk.refuses(line, &["column file", "one file's rows"]);
+    }
+    assert_eq!(desk.run("gestures corpus -o all.TextGrid").status, 2);
     desk.put("bad/broken.wav", "not a sound");
     assert!(desk.run("invert bad -o none.csv").status == 1 && !desk.path("none.csv").exists());
 }

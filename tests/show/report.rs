@@ -216,11 +216,11 @@ fn in_a_browser_a_labelled_stop_touches_the_roof() {
     let script = r##"
         const points = (part) => {
             const path = find(`#head .${part}`);
-            return Array.from({ length: 500 }, (_, index) => path.getPointAtLength((index / 500) * path.getTotalLength()));
+            return Array.from({ length: 1000 }, (_, index) => path.getPointAtLength((index / 1000) * path.getTotalLength()));
         };
         return [105, 205].map((frame) => {
             choose("#position", frame);
-            const roof = ["hard-palate", "velum"].flatMap(points);
+            const roof = ["upper-face", "velum"].flatMap(points);
             return Math.min(...points("tongue").map((own) => Math.min(...roof.map(({ x, y }) => Math.hypot(x - own.x, y - own.y)))));
         });"##;
     let gaps_mm: [f32; 2] = serde_json::from_value(drive(&labelled_page(), script)).unwrap();

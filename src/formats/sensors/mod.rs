@@ -79,8 +79,13 @@ impl SensorTrack {
         Self::new(recording.time_s, position_mm)?.checked()
     }
 
+    /// The usual time between samples.
+    pub(crate) fn step_s(&self) -> f32 {
+        median(self.time_s.windows(2).map(|pair| (pair[1] - pair[0]) as f32)).unwrap_or(0.0)
+    }
+
     fn checked(self) -> Result<Self> {
-        let step_s = median(self.time_s.windows(2).map(|pair| (pair[1] - pair[0]) as f32)).unwrap_or(0.0);
+        let step_s = self.step_s();
         ensure!(
             step_s < 0.99 || self.time_s.len() < 20,
             "the samples are {step_s} apart in time; give seconds, not milliseconds or sample numbers"

@@ -42,6 +42,17 @@ impl Table {
         }
     }
 
+    /// Refuses a table of several files' rows, since each file has a clock of its own.
+    pub(crate) fn check_one_clock(&self) -> Result<()> {
+        let files = if self.has("file") && self.has("time_s") { self.texts("file")? } else { Vec::new() };
+        match files.iter().position(|file| *file != files[0]) {
+            Some(row) => {
+                Err(self.cell_error(row, "file", "starts another recording, on its own clock; give one file's rows"))
+            }
+            None => Ok(()),
+        }
+    }
+
     /// The line of each row, as a key by which rows are put back in order.
     pub(crate) fn lines(&self) -> Vec<f64> {
         self.lines.iter().copied().map(f64::from).collect()
