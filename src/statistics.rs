@@ -12,6 +12,11 @@ pub(crate) fn median(values: impl IntoIterator<Item = f32>) -> Option<f32> {
     quantile(values, 0.5)
 }
 
+/// The median time from one row to the next; none for fewer than two.
+pub(crate) fn usual_step_s(time_s: &[f64]) -> Option<f32> {
+    median(time_s.windows(2).map(|pair| (pair[1] - pair[0]) as f32))
+}
+
 /// Each column's weighted mean over its finite values; NaN for a column that has none.
 pub(crate) fn column_means<const N: usize>(weighted_rows: impl IntoIterator<Item = ([f32; N], f32)>) -> [f32; N] {
     let (mut sums, mut totals) = ([0.0f64; N], [0.0f64; N]);

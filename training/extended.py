@@ -7,7 +7,7 @@ dorsum can rise on their own, and the lower lip can meet the upper teeth.
 from typing import Any
 
 import numpy as np
-from maeda import CREDIT, PARAMETERS, Array, linear, point
+from maeda import CREDIT, PARAMETERS, Array, grid_lines, linear, point
 
 ADDED = ["tip_advance", "tip_curl", "dorsum_height", "lip_tuck"]
 NAMES = PARAMETERS + ADDED
@@ -92,10 +92,7 @@ def extend(maeda: dict[str, Any]) -> dict[str, Any]:
         "credit": CREDIT,
         "parameters": NAMES,
         "optional_parameters": len(ADDED),
-        "lines": [
-            {"region": region, "direction": direction.tolist(), "inner": point(near), "outer": point(far)}
-            for region, direction, near, far in zip(regions, directions, inner, walls, strict=True)
-        ],
+        "lines": grid_lines(regions, directions, inner, walls),
         "tube": {
             "area_law": {
                 "alpha_beta": {

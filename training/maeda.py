@@ -1,6 +1,7 @@
 """Maeda's tables, from the PyPI package maedeep, as an artinv model with a plain prior and geometric sensors."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -56,6 +57,15 @@ def flesh_point(tongue: Array, line: float) -> Array:
     return np.column_stack([rest, *slopes])
 
 
+def grid_lines(
+    regions: Iterable[str], directions: Iterable[Array], inner: Iterable[Array], outer: Iterable[Array]
+) -> list[dict[str, Any]]:
+    return [
+        {"region": region, "direction": direction.tolist(), "inner": point(near), "outer": point(far)}
+        for region, direction, near, far in zip(regions, directions, inner, outer, strict=True)
+    ]
+
+
 def convert(spec_json: str) -> dict[str, Any]:
     """The model for the text of maedeep's `model_spec.json`."""
     spec = json.loads(spec_json)
@@ -93,10 +103,7 @@ def convert(spec_json: str) -> dict[str, Any]:
         "name": "maeda",
         "credit": CREDIT,
         "parameters": PARAMETERS,
-        "lines": [
-            {"region": region, "direction": direction.tolist(), "inner": point(near), "outer": point(far)}
-            for region, direction, near, far in zip(regions, directions, inner, outer, strict=True)
-        ],
+        "lines": grid_lines(regions, directions, inner, outer),
         "tube": {
             "area_law": {
                 "alpha_beta": {

@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 
 use super::pieces::{PADDING, Piece};
 use super::spectrum::{Spectra, TEXTURES};
-use super::{MEL_BANDS, MelFrame, NEPERS_A_DB, widen};
+use super::{Frame, MEL_BANDS, MelFrame, NEPERS_A_DB, widen};
 use crate::flaws::{FLAWS, Flaws};
 use crate::network::{Network, StoredNetwork, columns};
 
@@ -54,8 +54,13 @@ fn highest_nearby(values: &[f32]) -> Vec<f32> {
 
 /// The network's input for each frame of a piece whose frames are 10 ms apart. Each value is of the order of one.
 #[inline(always)]
-pub(super) fn features<S: Simd>(piece: &Piece, spectra: &Spectra<S>, spectrum: &[MelFrame]) -> Vec<Features> {
-    let levels: Vec<f32> = spectra.levels(piece.frames).iter().map(|frame| frame.level_db * NEPERS_A_DB).collect();
+pub(super) fn features<S: Simd>(
+    piece: &Piece,
+    spectra: &Spectra<S>,
+    frames: &[Frame],
+    spectrum: &[MelFrame],
+) -> Vec<Features> {
+    let levels: Vec<f32> = frames.iter().map(|frame| frame.level_db * NEPERS_A_DB).collect();
     let (peaks, textures) = (peaks(piece), spectra.textures());
     let (loudest, highest) = (highest_nearby(&levels), highest_nearby(&peaks));
     let row = |frame: usize| {

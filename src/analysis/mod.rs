@@ -122,13 +122,7 @@ pub(crate) fn analyse(stream: &mut Stream, settings: &Settings, turns: Option<&S
 /// The speech detector's input for the rest of a stream.
 #[cfg(all(feature = "tuning", feature = "cli"))]
 pub(crate) fn detector_features(stream: &mut Stream) -> Result<Vec<detector::Features>> {
-    let features = |piece: Piece| {
-        let all = vectorised!(simd => {
-            let spectra = Spectra::new(simd, &piece);
-            detector::features(&piece, &spectra, &spectra.log_mel(0..piece.frames))
-        });
-        all[piece.kept].to_vec()
-    };
+    let features = |piece: Piece| vectorised!(simd => features_alone(simd, &piece))[piece.kept].to_vec();
     Ok(Pieces::new(stream, hop(STEP_S)).map(|piece| piece.map(features)).collect::<Result<Vec<_>>>()?.concat())
 }
 
@@ -137,16 +131,27 @@ fn hop(step_s: f64) -> usize {
     (step_s * f64::from(RATE_HZ)).round() as usize
 }
 
+/// The detector's input for a piece that is not otherwise analysed.
+#[inline(always)]
+fn features_alone<S: Simd>(simd: S, piece: &Piece) -> Vec<detector::Features> {
+    let spectra = Spectra::new(simd, piece);
+    detector::features(piece, &spectra, &spectra.levels(piece.frames), &spectra.log_mel(0..piece.frames))
+}
+
 /// The detector's verdict on each of a piece's frames, and its flaws.
 #[simd]
-fn detect<S: Simd>(simd: S, piece: &Piece, spectra: &Spectra<S>, spectrum: &[MelFrame]) -> (Vec<bool>, Vec<Flaws>) {
+fn detect<S: Simd>(
+    simd: S,
+    piece: &Piece,
+    spectra: &Spectra<S>,
+    frames: &[Frame],
+    spectrum: &[MelFrame],
+) -> (Vec<bool>, Vec<Flaws>) {
     let own_hop = hop(STEP_S);
     let heard = detector::listen(&if piece.hop == own_hop {
-        detector::features(piece, spectra, spectrum)
+        detector::features(piece, spectra, frames, spectrum)
     } else {
-        let piece = piece.with_hop(own_hop);
-        let spectra = Spectra::new(simd, &piece);
-        detector::features(&piece, &spectra, &spectra.log_mel(0..piece.frames))
+        features_alone(simd, &piece.with_hop(own_hop))
     });
     let speech = speech::detected(heard.iter().map(|(log_odds, _)| *log_odds));
     let nearest = (0..piece.frames).map(|frame| ((frame * piece.hop + own_hop / 2) / own_hop).min(heard.len() - 1));
@@ -157,7 +162,7 @@ fn detect<S: Simd>(simd: S, piece: &Piece, spectra: &Spectra<S>, spectrum: &[Mel
 fn analyse_piece<S: Simd>(simd: S, piece: &Piece, nyquist_hz: f32, settings: &Settings) -> Tracks {
     let (spectra, step_s) = (Spectra::new(simd, piece), piece.step_s());
     let (mut frames, spectrum) = (spectra.levels(piece.frames), spectra.log_mel(0..piece.frames));
-    let (detected, flaws) = detect(simd, piece, &spectra, &spectrum);
+    let (detected, flaws) = detect(simd, piece, &spectra, &frames, &spectrum);
     let speech =
         speech::with_closures(if settings.all_speech { speech::audible(&frames) } else { detected }, &frames, step_s);
     let passages = passages(&frames, &speech, &spectrum, step_s);

@@ -135,6 +135,16 @@ impl Tracks {
         self.start_s + (frame + splices.last().map_or(0, |(_, skipped)| *skipped)) as f64 * self.step_s
     }
 
+    /// One step past the last frame.
+    pub(crate) fn end_s(&self) -> f64 {
+        self.time_s(self.frames.len())
+    }
+
+    /// Whether they were measured in sound, and not read from a table.
+    pub(crate) fn has_sound(&self) -> bool {
+        !self.flaws.is_empty()
+    }
+
     /// The inverse of [`Tracks::time_s`], in frames and their fractions. A time that was left out lies at its splice.
     pub(crate) fn position(&self, time_s: f64) -> f64 {
         let steps = (time_s - self.start_s) / self.step_s;

@@ -99,23 +99,20 @@ impl BatchArgs {
         work: impl Fn(&Input, Target) -> crate::Result<Vec<Note>> + Sync,
     ) -> Outcome {
         let many = self.inputs.len() > 1 || self.inputs[0].is_dir();
-        let names_folder = |path: &Path| path.to_string_lossy().ends_with(std::path::is_separator);
-        let is_folder = |path: &&Path| many || path.is_dir() || names_folder(path);
-        let table = self.output.as_deref().filter(|path| many && has_ending(path, &["csv"]) && !path.is_dir());
-        if let Some((table, job)) = table.filter(|path| !names_folder(path)).zip(product.job()) {
+        let names_folder = |path: &Path| path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
+        let named = self.output.as_deref().filter(|path| !names_folder(path));
+        let one_file = named.filter(|path| many && has_ending(path, &[product.format().ending()]));
+        if let Some((table, job)) = one_file.zip(product.job()) {
             return self.run_study(engine, (product, job), table, (codebook, force));
         }
-        let folder = self.output.as_deref().filter(is_folder);
-        let is_file = |path: &Path| {
-            path.is_file() || (has_ending(path, &[product.format().ending()]) && !path.is_dir() && !names_folder(path))
-        };
-        if many && folder.is_none_or(is_file) {
+        let folder = self.output.as_deref().filter(|_| many || named.is_none());
+        if many && (one_file.is_some() || folder.is_none_or(Path::is_file)) {
             return Err(Failure::Usage(
                 "several inputs, or a folder, need -o with a folder for their outputs, or one table that ends in .csv"
                     .into(),
             ));
         }
-        check_ending(self.output.as_deref().filter(|path| !names_folder(path)), product.format())?;
+        check_ending(named, product.format())?;
         let (inputs, mut errors) = self.list(engine)?;
         let (guard, tasks) = self.plan(engine, product, inputs, folder, (codebook, force));
         let total = tasks.len() + errors.len();

@@ -5,6 +5,7 @@ use clap::Args;
 use super::batch::{BatchArgs, Product};
 use super::options::{AudioArgs, LabelArgs, RowArgs};
 use super::outcome::Outcome;
+use crate::companions::has_ending;
 use crate::error::ensure;
 use crate::export::write_praat_formant;
 use crate::{Engine, Options, Speech};
@@ -31,8 +32,7 @@ pub struct Formants {
 
 impl Formants {
     pub fn run(&self, force: bool) -> Outcome {
-        let ending = self.batch.output.as_ref().and_then(|path| path.extension());
-        let for_praat = self.praat || ending.is_some_and(|ending| ending.eq_ignore_ascii_case("Formant"));
+        let for_praat = self.praat || self.batch.output.as_deref().is_some_and(|path| has_ending(path, &["Formant"]));
         let engine = Engine::new(None, self.labels.set(self.rows.set(self.audio.set(Options::default()))))?;
         let product = if for_praat { Product::PraatFormants } else { Product::Formants };
         self.batch.run(&engine, product, (None, force), |input, target| {

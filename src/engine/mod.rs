@@ -168,13 +168,9 @@ impl Engine {
         let mut results = input.blame(Results::new(speakers, Rows::Frames, Extras::default()))?;
         let find = |(speech, trajectory): (&Speech, Option<&Trajectory>)| {
             let Speech::Running(utterance) = speech else { return Vec::new() };
-            let mut found = match trajectory {
-                Some(trajectory) => gestures::estimated(utterance, trajectory, threshold),
-                None => gestures::near_speech(
-                    utterance,
-                    gestures::measured(utterance, utterance.sensors_mm().unwrap_or_default(), threshold),
-                ),
-            };
+            let estimated_mm = trajectory.map(Trajectory::all_sensors_mm);
+            let sensors_mm = estimated_mm.as_deref().or(utterance.sensors_mm()).unwrap_or_default();
+            let mut found = gestures::find(utterance, sensors_mm, threshold);
             gestures::name_phones(&mut found, utterance, &self.settings.phones);
             found
         };

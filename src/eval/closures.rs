@@ -48,7 +48,7 @@ pub(super) fn tokens(reading: &Reading, labels: &Labels, tracks: &Tracks, trajec
     let position = |time_s: f64| tracks.position(time_s);
     let judge = |index: usize| {
         let (phone, gesture) = (&all[index], only_gesture(&all[index].text)?);
-        let middle_mm = gaps_mm.get(position((phone.start_s + phone.end_s) / 2.0).round() as usize)?;
+        let middle_mm = gaps_mm.get(position(phone.middle_s()).round() as usize)?;
         let (place, gap_mm) = match (gesture.constriction(), GESTURES[gesture.mode()].0) {
             (None, _) => return Some(Token::Vowel { open: middle_mm.iter().all(|mm| *mm >= CLOSED_MM) }),
             (_, "alveolar_narrow" | "postalveolar_narrow" | "retroflex_narrow") => {
@@ -69,7 +69,7 @@ pub(super) fn tokens(reading: &Reading, labels: &Labels, tracks: &Tracks, trajec
         };
         let closes = |part: usize| frames.clone().any(|frame| gaps_mm[frame][part] < CLOSED_MM && is_sealed(frame));
         (gap_mm <= 0.0 && is_alone)
-            .then(|| Token::Stop { articulator: (place as usize).min(2), closed: std::array::from_fn(closes) })
+            .then(|| Token::Stop { articulator: place.articulator(), closed: std::array::from_fn(closes) })
     };
     (0..all.len()).filter_map(judge).collect()
 }

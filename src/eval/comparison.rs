@@ -148,8 +148,8 @@ impl Comparison {
         let mut by_class = BTreeMap::<_, ChannelMoments>::new();
         if let Some((labels, reading)) = &read {
             let class_of = |label: &str| {
-                let place = reading.gestures(label)?[0].constriction().map(|(place, _)| place as usize);
-                Some(place.map_or("vowel, other", |place| ["labial", "coronal", "dorsal"][place.min(2)]))
+                let place = reading.gestures(label)?[0].constriction().map(|(place, _)| place);
+                Some(place.map_or("vowel, other", |place| ["labial", "coronal", "dorsal"][place.articulator()]))
             };
             for frame in 0..truth.len() {
                 if let Some(class) =

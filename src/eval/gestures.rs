@@ -17,8 +17,8 @@ pub(super) type Pair = (Gesture, Option<Gesture>);
 /// A match has the same articulator, and its maximum lies between the measured gesture's two peaks of velocity.
 pub(super) fn pairs(utterance: &Utterance, trajectory: &Trajectory) -> Vec<Pair> {
     let Some(sensors_mm) = utterance.sensors_mm() else { return Vec::new() };
-    let estimated = gestures::estimated(utterance, trajectory, DEFAULT_THRESHOLD);
-    let measured = gestures::near_speech(utterance, gestures::measured(utterance, sensors_mm, DEFAULT_THRESHOLD));
+    let [estimated, measured] =
+        [&trajectory.all_sensors_mm()[..], sensors_mm].map(|rows| gestures::find(utterance, rows, DEFAULT_THRESHOLD));
     let pair = |truth: Gesture| {
         let [first, last] = [truth.closing, truth.opening]
             .map(|own| estimated.partition_point(|other| other.maximum_s < own.peak_velocity_s));

@@ -28,8 +28,7 @@ impl Sheet for GestureSheet<'_> {
         columns.push_texts("articulator", rows.iter().map(|row| row.articulator.into()).collect());
         if let Some(labels) = &self.utterance.labels {
             let text = |label: Option<&Interval>| label.map_or_else(String::new, |label| label.text.clone());
-            let middle_s =
-                |row: &Gesture| row.phone.as_ref().map_or(row.maximum_s, |own| (own.start_s + own.end_s) / 2.0);
+            let middle_s = |row: &Gesture| row.phone.as_ref().map_or(row.maximum_s, Interval::middle_s);
             columns.push_texts("phone", rows.iter().map(|row| text(row.phone.as_ref())).collect());
             columns.push_texts("word", rows.iter().map(|row| text(labels.word_at(middle_s(row)))).collect());
         }
@@ -53,7 +52,7 @@ pub(crate) fn write_gesture_tiers(speakers: &[GestureSheet], out: &mut dyn Write
     let (mut tiers, mut span_s) = (Vec::new(), 0.0..0.0);
     for GestureSheet { utterance, gestures } in speakers {
         let tracks = &utterance.tracks;
-        span_s = tracks.start_s.min(span_s.start)..tracks.time_s(tracks.frames.len()).max(span_s.end);
+        span_s = tracks.start_s.min(span_s.start)..tracks.end_s().max(span_s.end);
         for articulator in ARTICULATORS {
             let parts = gestures.iter().filter(|gesture| gesture.articulator == articulator).flat_map(|gesture| {
                 let Gesture { closing, opening, phone, .. } = gesture;

@@ -71,7 +71,7 @@ pub fn write_praat_formant(tracks: &Tracks, out: &mut dyn Write) -> Result<()> {
     let (frequency_hz, bandwidth_hz): (Vec<_>, Vec<_>) =
         tracks.frames.iter().map(|frame| (frame.formant_hz, frame.bandwidth_hz)).unzip();
     let level_db: Vec<f32> = tracks.frames.iter().map(|frame| frame.level_db).collect();
-    let end_s = tracks.time_s(tracks.frames.len());
+    let end_s = tracks.end_s();
     crate::formats::praat::write_formant(
         out,
         tracks.start_s,

@@ -89,9 +89,7 @@ impl Rows {
                 );
                 let heard = -1.0..utterance.tracks.frames.len() as f64;
                 // Labels that name no speaker are shared among the voices that were found.
-                let is_own = |phone: &Interval| {
-                    utterance.has_named_turns() || utterance.is_own_turn((phone.start_s + phone.end_s) / 2.0)
-                };
+                let is_own = |phone: &Interval| utterance.has_named_turns() || utterance.is_own_turn(phone.middle_s());
                 let rows = phones.iter().zip(0..).filter(|(phone, _)| is_own(phone)).flat_map(|(phone, index)| {
                     percentages.iter().map(move |&percent| {
                         let time_s = phone.start_s + f64::from(percent) / 100.0 * (phone.end_s - phone.start_s);

@@ -67,8 +67,7 @@ impl<'a> SpeechSheet<'a> {
         let phone = |row: &Row| {
             row.interval.map(|(phone, _)| &labels.phones[phone as usize]).or_else(|| labels.phone_at(row.time_s))
         };
-        let middle_s =
-            |row: &Row| row.interval.and(phone(row)).map_or(row.time_s, |phone| (phone.start_s + phone.end_s) / 2.0);
+        let middle_s = |row: &Row| row.interval.and(phone(row)).map_or(row.time_s, Interval::middle_s);
         let text = |interval: Option<&Interval>| interval.map_or_else(String::new, |interval| interval.text.clone());
         columns.push_texts("phone", rows.iter().map(|row| text(phone(row))).collect());
         columns.push_texts("word", rows.iter().map(|row| text(labels.word_at(middle_s(row)))).collect());

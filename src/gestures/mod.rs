@@ -7,12 +7,12 @@ mod landmarks;
 pub use landmarks::Movement;
 use landmarks::Signal;
 
+use crate::Utterance;
 use crate::analysis::speech::runs;
 use crate::cues::PhoneTable;
 use crate::error::{Result, ensure};
 use crate::formats::textgrid::Interval;
 use crate::model::{Sensors, channels_mm};
-use crate::{Trajectory, Utterance};
 
 /// The articulators, in the order of their places.
 pub const ARTICULATORS: [&str; 3] = ["lips", "tip", "dorsum"];
@@ -70,8 +70,8 @@ impl Gesture {
 }
 
 /// The gestures in some sensors, which have a row for each of an utterance's frames, in the order of their maxima.
-/// Only those in the speaker's own turns count. None reaches across a dropped sample.
-pub fn measured(utterance: &Utterance, sensors_mm: &[Sensors], threshold: f32) -> Vec<Gesture> {
+/// Only those near speech and in the speaker's own turns count. None reaches across a dropped sample.
+pub fn find(utterance: &Utterance, sensors_mm: &[Sensors], threshold: f32) -> Vec<Gesture> {
     let has_aperture =
         sensors_mm.iter().any(|row| matches!(channels_mm(row), [.., aperture, _] if aperture.is_finite()));
     let closeness = |row: &Sensors| {
@@ -96,22 +96,11 @@ pub fn measured(utterance: &Utterance, sensors_mm: &[Sensors], threshold: f32) -
             }));
         }
     }
-    gestures.sort_by(|a, b| a.maximum_s.total_cmp(&b.maximum_s));
-    gestures
-}
-
-/// The same for an inversion, without the gestures in its pauses.
-pub fn estimated(utterance: &Utterance, trajectory: &Trajectory, threshold: f32) -> Vec<Gesture> {
-    near_speech(utterance, measured(utterance, &trajectory.all_sensors_mm(), threshold))
-}
-
-pub(crate) fn near_speech(utterance: &Utterance, mut gestures: Vec<Gesture>) -> Vec<Gesture> {
-    let tracks = &utterance.tracks;
     gestures.retain(|gesture| {
         let frame = tracks.position(gesture.maximum_s) as usize;
-        (frame.saturating_sub(NEAR_SPEECH_FRAMES)..(frame + NEAR_SPEECH_FRAMES + 1).min(tracks.frames.len()))
-            .any(|frame| tracks.is_speech(frame))
+        (frame.saturating_sub(NEAR_SPEECH_FRAMES)..=frame + NEAR_SPEECH_FRAMES).any(|frame| tracks.is_speech(frame))
     });
+    gestures.sort_by(|a, b| a.maximum_s.total_cmp(&b.maximum_s));
     gestures
 }
 
@@ -121,7 +110,7 @@ pub(crate) fn name_phones(gestures: &mut [Gesture], utterance: &Utterance, table
     for gesture in gestures {
         let is_own = |phone: &&Interval| {
             let places = reading.gestures(&phone.text).into_iter().flatten().filter_map(|own| own.constriction());
-            places.into_iter().any(|(place, _)| ARTICULATORS[(place as usize).min(2)] == gesture.articulator)
+            places.into_iter().any(|(place, _)| ARTICULATORS[place.articulator()] == gesture.articulator)
         };
         let near = [0.0, 0.5, -0.5, 1.0, -1.0].map(|share| labels.phone_at(gesture.maximum_s + share * NEAR_PHONE_S));
         gesture.phone = near.into_iter().flatten().find(is_own).or(near[0]).cloned();

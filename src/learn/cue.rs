@@ -118,16 +118,6 @@ fn centre_and_scale_mm(examples: &[Example]) -> (Channels, Channels) {
     )
 }
 
-/// The channels of a network that has learned them all.
-fn channels(scale_mm: Channels, centre_mm: Option<Channels>) -> Vec<Channel> {
-    let channel = |(index, name): (usize, &str)| Channel {
-        name: name.into(),
-        scale_mm: scale_mm[index],
-        centre_mm: centre_mm.map(|centre_mm| centre_mm[index]),
-    };
-    CHANNELS.into_iter().enumerate().map(channel).collect()
-}
-
 /// One recording to learn from.
 #[derive(Debug, Clone)]
 pub struct TrainingRecording {
@@ -198,7 +188,7 @@ impl CueRecipe<'_> {
             .zip(&outputs.channels)
             .filter(|(new, _)| new.is_nan())
             .for_each(|(new, old)| *new = old.scale_mm);
-        outputs.channels = channels(scale_mm, None);
+        outputs.channels = Channel::all(CHANNELS, scale_mm, None);
         let (network, typical) = match self.start {
             Some(start) => (start.network.clone(), start.typical),
             None => (
@@ -260,7 +250,7 @@ pub(super) fn adapt(log_scale: f32, speech: &[Observations], seed: u64) -> Optio
 
     let trained = |spans: &[Span], steps: usize| {
         let mut map = general.clone();
-        map.outputs.channels = channels(scale_mm, Some(centre_mm));
+        map.outputs.channels = Channel::all(CHANNELS, scale_mm, Some(centre_mm));
         let optimiser = Optimiser::adam(&map.network, ADAPTING_RATE, steps);
         TrainingRun { spans, optimiser, variety: 0.6, seed }.train(&mut map, || ());
         map

@@ -21,6 +21,11 @@ impl Place {
     /// From the front to the back.
     pub const ALL: [Self; 5] = [Self::Lips, Self::Tip, Self::Palate, Self::Velum, Self::Pharynx];
 
+    /// The index of what narrows it: the lips, the tip or the dorsum.
+    pub(crate) fn articulator(self) -> usize {
+        (self as usize).min(2)
+    }
+
     /// Its stretch of the grid; none for the lips.
     pub(crate) fn region(self) -> Option<Region> {
         [None, Some(Region::Alveolar), Some(Region::Palatal), Some(Region::Velar), Some(Region::Pharynx)][self as usize]

@@ -31,13 +31,7 @@ fn parse(record: &[u8], version: u32) -> postcard::Result<Stored<Outputs>> {
     type Values = [f32; FIRST_CHANNELS.len()];
     let Stored { magic, version, network, typical, outputs: (scale_mm, centre_mm) } =
         postcard::from_bytes::<Stored<(Values, Option<Values>)>>(record)?;
-    let channel = |(index, name): (usize, &str)| Channel {
-        name: name.into(),
-        scale_mm: scale_mm[index],
-        centre_mm: centre_mm.map(|centre_mm| centre_mm[index]),
-    };
-    let outputs =
-        Outputs { channels: FIRST_CHANNELS.into_iter().enumerate().map(channel).collect(), ..Outputs::default() };
+    let outputs = Outputs { channels: Channel::all(FIRST_CHANNELS, scale_mm, centre_mm), ..Outputs::default() };
     Ok(Stored { magic, version, network, typical, outputs })
 }
 

@@ -23,6 +23,17 @@ pub(crate) struct Channel {
     pub centre_mm: Option<f32>,
 }
 
+impl Channel {
+    pub fn all<const N: usize>(names: [&str; N], scale_mm: [f32; N], centre_mm: Option<[f32; N]>) -> Vec<Self> {
+        let channel = |(index, name): (usize, &str)| Self {
+            name: name.into(),
+            scale_mm: scale_mm[index],
+            centre_mm: centre_mm.map(|centre_mm| centre_mm[index]),
+        };
+        names.into_iter().enumerate().map(channel).collect()
+    }
+}
+
 /// What the network's rows stand for: each channel's mean, each one's log variance, and then the logits of the
 /// gestures, of which one holds at a time, and of the features, which are independent.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

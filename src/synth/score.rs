@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use crate::error::{Result, ensure};
 use crate::formats::shapes::read_shapes;
 use crate::formats::table::Table;
-use crate::statistics::median;
+use crate::statistics::usual_step_s;
 use crate::{Model, Trajectory, Utterance};
 
 /// The longest sound that is made.
@@ -97,8 +97,7 @@ impl Score {
         let time_s = time_s.filter(|time_s| time_s.len() > 1);
         let duration_s = time_s.map_or(voices.len() as f64 * (TOKEN_S + PAUSE_S), |all| all[all.len() - 1] - all[0]);
         check_duration(duration_s)?;
-        let steps_s = time_s.iter().flat_map(|all| all.windows(2)).map(|pair| (pair[1] - pair[0]) as f32);
-        let usual_s = median(steps_s).map(f64::from).filter(|usual_s| *usual_s < KEY_FRAME_S);
+        let usual_s = time_s.and_then(usual_step_s).map(f64::from).filter(|usual_s| *usual_s < KEY_FRAME_S);
         let gap_s = usual_s.map_or(f64::INFINITY, |usual_s| (GAP_STEPS * usual_s).max(PAUSE_S));
 
         let mut score = Self { time_s: Vec::new(), shapes: Vec::new(), voices: Vec::new() };

@@ -20,10 +20,6 @@ const NATURAL_LAG: isize = 7;
 const CLEARLY_BETTER: f32 = 0.4;
 
 impl Utterance {
-    fn end_s(&self) -> f64 {
-        self.tracks.time_s(self.tracks.frames.len())
-    }
-
     /// What is amiss between some labels and the sound.
     pub(super) fn label_mismatch(&self, labels: &Labels) -> Option<Note> {
         let (tracks, marks) = (&self.tracks, if labels.phones.is_empty() { &labels.words } else { &labels.phones });
@@ -33,15 +29,14 @@ impl Utterance {
                 .chain(labels.turns.iter().flatten().filter(|_| marks.is_empty()))
                 .filter(|mark| !is_pause(&mark.text))
         };
-        let outside = spoken()
-            .filter(|mark| !(tracks.start_s - 0.05..self.end_s()).contains(&((mark.start_s + mark.end_s) / 2.0)))
-            .count();
+        let outside =
+            spoken().filter(|mark| !(tracks.start_s - 0.05..self.tracks.end_s()).contains(&mark.middle_s())).count();
         if outside > 0 {
-            return Some(Note::LabelsOutside { count: outside, end_s: self.end_s() });
+            return Some(Note::LabelsOutside { count: outside, end_s: self.tracks.end_s() });
         }
         // Without sound, a table does not show where the speech is.
         let frames = spoken()
-            .filter(|_| !tracks.flaws.is_empty())
+            .filter(|_| tracks.has_sound())
             .flat_map(|mark| tracks.position(mark.start_s) as usize..tracks.position(mark.end_s) as usize);
         let [shared] = column_means(
             frames.take(100 * tracks.frames.len()).map(|frame| ([f32::from(tracks.is_speech(frame))], 1.0)),
@@ -51,7 +46,7 @@ impl Utterance {
 
     /// What is amiss between the sound and the sensors, which it already has.
     pub(super) fn sensor_mismatch(&self, sensors: &SensorTrack) -> Option<Note> {
-        let (sound_s, sensors_s) = (self.end_s(), *sensors.time_s().last()?);
+        let (sound_s, sensors_s) = (self.tracks.end_s(), *sensors.time_s().last()?);
         if (sensors_s - sound_s).abs() > LENGTH_SLACK.0 * sound_s + LENGTH_SLACK.1 {
             return Some(Note::SensorsOfAnotherLength { sensors_s, sound_s });
         }

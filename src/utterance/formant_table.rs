@@ -6,7 +6,7 @@ use crate::audio::MAX_DURATION_H;
 use crate::error::{Result, ensure};
 use crate::formats::table::Table;
 use crate::notes::Note;
-use crate::statistics::{median, quantile};
+use crate::statistics::{quantile, usual_step_s};
 
 /// No formant of a human tract lies outside this; such a number is in another unit.
 const FORMANT_RANGE_HZ: std::ops::Range<f64> = 50.0..12_000.0;
@@ -86,7 +86,7 @@ fn is_in_mel(frames: &[Frame]) -> bool {
 
 /// A note where the rows are too far apart to be joined, so that nearly every frame is bridged.
 pub(super) fn sparseness(time_s: &[f64]) -> Option<Note> {
-    let step_s = f64::from(median(time_s.windows(2).map(|pair| (pair[1] - pair[0]) as f32))?);
+    let step_s = f64::from(usual_step_s(time_s)?);
     (step_s > LONGEST_INTERPOLATION_S + 1e-6).then_some(Note::SparseRows { step_s })
 }
 
@@ -95,7 +95,7 @@ pub(super) fn sparseness(time_s: &[f64]) -> Option<Note> {
 pub(super) fn evenly_spaced(time_s: &[f64], rows: &[Frame], is_speech: &[f64], step_s: f64) -> Result<Tracks> {
     ensure!(!time_s.is_empty(), "it has no rows of values; export it again");
     let (start_s, span_s) = (time_s[0], time_s[time_s.len() - 1] - time_s[0]);
-    let usual_s = median(time_s.windows(2).map(|pair| (pair[1] - pair[0]) as f32)).map_or(step_s, f64::from);
+    let usual_s = usual_step_s(time_s).map_or(step_s, f64::from);
     ensure!(
         span_s <= 3_600.0 * MAX_DURATION_H as f64 && usual_s < 1.0,
         "time_s spans {span_s} in steps of {usual_s}";

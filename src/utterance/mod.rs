@@ -20,6 +20,7 @@ use crate::model::Sensors;
 use crate::notes::Note;
 use crate::phones::{Alphabet, PhoneTable, Reading};
 use crate::spans::Turns;
+use crate::statistics::usual_step_s;
 
 /// How to read an input.
 #[derive(Debug, Clone, Copy, Default)]
@@ -202,7 +203,7 @@ impl Utterance {
 
     /// Adds labels. Where they mark one speaker's turns, the speech outside them is ignored.
     pub fn set_labels(&mut self, labels: Labels) -> Result<()> {
-        let end_s = self.tracks.time_s(self.tracks.frames.len());
+        let end_s = self.tracks.end_s();
         self.check()?;
         self.notes.extend(self.label_mismatch(&labels));
         (self.turns, self.labels) = (labels.floor(), Some(labels));
@@ -221,10 +222,10 @@ impl Utterance {
 
     /// Adds measured sensors, on the recording's clock.
     pub fn set_sensors(&mut self, sensors: &SensorTrack) {
-        self.sensor_step_s = sensors.step_s();
+        self.sensor_step_s = usual_step_s(sensors.time_s()).unwrap_or(0.0);
         self.sensors_mm =
             Some((0..self.tracks.frames.len()).map(|frame| sensors.at(self.tracks.time_s(frame))).collect());
-        let mismatch = self.sensor_mismatch(sensors).filter(|_| !self.tracks.flaws.is_empty());
+        let mismatch = if self.tracks.has_sound() { self.sensor_mismatch(sensors) } else { None };
         self.notes.extend(sensors.notes().iter().cloned().chain(mismatch));
     }
 }

@@ -19,7 +19,7 @@ use super::table::Table;
 use crate::companions::{companion, has_ending};
 use crate::error::ensure;
 use crate::input;
-use crate::statistics::median;
+use crate::statistics::usual_step_s;
 use crate::{Error, Note, Result};
 pub use map::ChannelMap;
 pub(crate) use mview::sound as mview_sound;
@@ -79,13 +79,8 @@ impl SensorTrack {
         Self::new(recording.time_s, position_mm)?.checked()
     }
 
-    /// The usual time between samples.
-    pub(crate) fn step_s(&self) -> f32 {
-        median(self.time_s.windows(2).map(|pair| (pair[1] - pair[0]) as f32)).unwrap_or(0.0)
-    }
-
     fn checked(self) -> Result<Self> {
-        let step_s = self.step_s();
+        let step_s = usual_step_s(&self.time_s).unwrap_or(0.0);
         ensure!(
             step_s < 0.99 || self.time_s.len() < 20,
             "the samples are {step_s} apart in time; give seconds, not milliseconds or sample numbers"

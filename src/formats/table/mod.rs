@@ -13,6 +13,7 @@ mod workbook;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use crate::companions::has_ending;
 use crate::error::ensure;
 pub use crate::input::MAX_FILE_BYTES;
 use crate::input::{self, excerpt};
@@ -286,8 +287,5 @@ impl LineCounter<'_> {
 
 /// Whether a file's name says that it is a table rather than audio.
 pub(crate) fn is_table_name(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    ["csv", "tsv", "txt", "tab", "table", "dat", "xlsx", "xlsm", "xls", "ods", "formant"]
-        .iter()
-        .any(|known| extension.eq_ignore_ascii_case(known))
+    has_ending(path, &["csv", "tsv", "txt", "tab", "table", "dat", "xlsx", "xlsm", "xls", "ods", "formant"])
 }

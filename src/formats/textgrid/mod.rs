@@ -34,6 +34,12 @@ pub struct Interval {
     pub text: String,
 }
 
+impl Interval {
+    pub(crate) fn middle_s(&self) -> f64 {
+        self.start_s.midpoint(self.end_s)
+    }
+}
+
 /// One tier of a TextGrid.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Tier {
