@@ -228,6 +228,17 @@ fn in_a_browser_a_labelled_stop_touches_the_roof() {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
+fn in_a_browser_the_address_follows_under_another_base_as_in_a_notebook() {
+    let script = r##"
+        document.head.append(Object.assign(document.createElement("base"), { href: "https://notebook.invalid/" }));
+        choose("#position", 150);
+        await new Promise((done) => setTimeout(done, 500));
+        return [location.hash, find("#readings").textContent.slice(0, 6)];"##;
+    assert_eq!(drive(&labelled_page(), script), json!(["#t=1.5", "1.50 s"]));
+}
+
+#[test]
 fn speech_past_the_limit_is_refused_and_nothing_is_written() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("long.wav"), wav_bytes(&vec![0.0; 16 * 60 * 4_000], 4_000).unwrap()).unwrap();

@@ -50,7 +50,8 @@ function draw() {
 function announce() {
   announced.timer = null;
   const seconds = secondsAt(Math.round(player.position));
-  history.replaceState(null, "", `#t=${+seconds.toFixed(3)}`);
+  // In a notebook's frame, a bare fragment would be taken for the notebook's own address.
+  history.replaceState(null, "", `${location.href.split("#")[0]}#t=${+seconds.toFixed(3)}`);
   if (player.playing) return;
   const lanes = timeline.lanes.map((lane) => [lane.name, ...readings(lane, player.position)].join(" ").trim());
   const said = [`${seconds.toFixed(2)} s`, labelAt(data.words, seconds), labelAt(data.phones, seconds), ...lanes];
