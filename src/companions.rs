@@ -3,9 +3,22 @@
 use std::path::{Path, PathBuf};
 
 /// A corpus that sorts its files by kind keeps the sound in one of these folders, and the rest in the others.
-const SOUND_FOLDERS: [&str; 5] = ["wav", "wavs", "audio", "sound", "sounds"];
-const OTHER_FOLDERS: [&str; 12] =
-    ["pos", "ema", "mat", "txy", "tsv", "sensors", "data", "textgrid", "textgrids", "TextGrid", "TextGrids", "labels"];
+const SOUND_FOLDERS: [&str; 6] = ["wav", "wavs", "audio", "audios", "sound", "sounds"];
+const OTHER_FOLDERS: [&str; 13] = [
+    "pos",
+    "ema",
+    "mat",
+    "txy",
+    "tsv",
+    "sensors",
+    "data",
+    "processed",
+    "textgrid",
+    "textgrids",
+    "TextGrid",
+    "TextGrids",
+    "labels",
+];
 
 /// Whether a file has one of some endings, in any letter case.
 pub(crate) fn has_ending(path: &Path, endings: &[&str]) -> bool {

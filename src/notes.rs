@@ -69,6 +69,8 @@ pub enum Note {
     LabelsIgnored(Arc<Error>),
     /// One of a calibration's recordings has no sensors.
     NoSensors,
+    /// The codebook has a head of the speaker's own, and the encoder did not run.
+    EncoderUnused,
 }
 
 impl Note {
@@ -156,6 +158,9 @@ impl Note {
             }
             Self::SensorsIgnored(error) => format!("shown without sensors: {}", error.worded(naming)),
             Self::LabelsIgnored(error) => format!("done without its labels: {}", error.worded(naming)),
+            Self::EncoderUnused => {
+                format!("the codebook was calibrated with the encoder, which {} would use", naming(Setting::Encoder))
+            }
             Self::NoSensors => "no sensors, so only its sound is used".into(),
         }
     }

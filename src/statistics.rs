@@ -34,3 +34,12 @@ pub(crate) fn column_means<const N: usize>(weighted_rows: impl IntoIterator<Item
 pub(crate) fn smooth_step(x: f32) -> f32 {
     0.5 + 0.5 * x / (1.0 + x * x).sqrt()
 }
+
+/// Pearson's r of the pairs that are both finite. NaN without any, and 0 if either side never moves.
+pub(crate) fn correlation(pairs: impl Iterator<Item = [f32; 2]> + Clone) -> f32 {
+    let known = pairs.filter(|pair| pair.iter().all(|value| value.is_finite()));
+    let [mean_a, mean_b] = column_means(known.clone().map(|pair| (pair, 1.0)));
+    let centred = known.map(|[a, b]| (a - mean_a, b - mean_b));
+    let [aa, bb, ab] = column_means(centred.map(|(a, b)| ([a * a, b * b, a * b], 1.0)));
+    if aa * bb == 0.0 { 0.0 } else { ab / (aa * bb).sqrt() }
+}

@@ -166,6 +166,16 @@ tuned! {
     movement_gain: f32 = 1.27;
     /// The same for a speaker's own network, which shrinks less.
     own_movement_gain: f32 = 1.05;
+    /// How much more the encoder's head counts than the small network, for the channels.
+    head_odds: f32 = 3.0;
+    /// The same for the gestures and features.
+    head_class_odds: f32 = 2.0;
+    /// How much more a speaker's own network counts than one for anybody.
+    own_network_odds: f32 = 4.0;
+    /// The ridge of a speaker's correction to the head, against the mean squared length of its terms.
+    correction_ridge: f32 = 0.7;
+    /// How far another system's estimates stray, in standard deviations of the movement.
+    foreign_sd: f32 = 0.3;
     /// A frame's worth as evidence of a gesture.
     gesture_weight: f32 = 1.5;
     /// A gesture that is less probable than this gets no support.

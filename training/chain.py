@@ -37,6 +37,7 @@ TEACHER_SHARE = np.array([0.75, 0.5, 0.75, 0.5, 0.7, 0.45, 0.5, 0.55, 0.6])
 ENGINE_LAG_S = 0.015
 # A label is an estimate, so it should move a little less than the truth does.
 SHRINKAGE = 0.9
+HEAD_STEPS = 6_000
 # Otherwise glibc hands each step's matrices back to the system, which takes a third of the training's time.
 KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "1000000000", "MALLOC_MMAP_THRESHOLD_": "30000000"}
 
@@ -133,21 +134,32 @@ class Chain:
         scale_mm = SHRINKAGE * teacher.sd_mm / np.concatenate(list(mixed.values())).std(axis=0)
         return {name: (times[name], scale_mm * mix) for name, mix in mixed.items()}
 
-    def label(self, corpus: Path) -> None:
-        """A corpus of every copy, with measured sensors or else taught ones."""
-        labels = self.measured()
+    def label(self, corpora: Path) -> None:
+        """With measured sensors or else taught ones: `copies` for the small network, and `originals` for the head."""
+        labels, work = self.measured(), self.speech.work
         teacher = Teacher([(self.speech.features(name), times_s, mm) for name, (times_s, mm) in labels.items()])
         for kind in sorted(COPIES.keys() - {"measured"}):
             labels |= self.taught(teacher, kind)
+        copies, originals = corpora / "copies", corpora / "originals"
         for name, (times_s, mm) in labels.items():
-            (corpus / name).parent.mkdir(parents=True, exist_ok=True)
+            for corpus in (copies, originals):
+                (corpus / name).parent.mkdir(parents=True, exist_ok=True)
             for copy in (f"{name}.{copy}" for copy in range(COPIES[name.parts[0]])):
                 for file in (f"{copy}.wav", f"{copy}.constrictions.csv"):
-                    (corpus / file).hardlink_to(self.speech.work / "copies" / file)
-                stretch = soundfile.info(corpus / f"{copy}.wav").frames / soundfile.info(self.speech.audio(name)).frames
-                write_channels(corpus / f"{copy}.ema.csv", times_s * stretch, mm)
+                    (copies / file).hardlink_to(work / "copies" / file)
+                stretch = soundfile.info(copies / f"{copy}.wav").frames / soundfile.info(self.speech.audio(name)).frames
+                write_channels(copies / f"{copy}.ema.csv", times_s * stretch, mm)
+            # The first copy keeps the original's times.
+            for ending in ("ema.csv", "constrictions.csv"):
+                (originals / f"{name}.{ending}").hardlink_to(copies / f"{name}.0.{ending}")
+            (originals / f"{name}.wav").hardlink_to(self.speech.audio(name))
+            (originals / f"{name}.hidden").hardlink_to(work / f"features/{name}.hidden")
 
     def fit_cue(self, steps: int) -> None:
+        """The small network, and then the encoder's head beside it."""
+        corpora, small = once(self.out / "labelled", self.label), self.out / "small.cue"
+        shared = ["--codebook", self.codebook, "--seed", self.speech.seed]
+        if not small.exists():
+            self.run("train", "cue", corpora / "copies", *shared, "--steps", steps, "-o", small)
         if not self.cue.exists():
-            settings = ["--codebook", self.codebook, "--steps", steps, "--seed", self.speech.seed]
-            self.run("train", "cue", once(self.out / "labelled", self.label), *settings, "-o", self.cue)
+            self.run("train", "head", small, corpora / "originals", *shared, "--steps", HEAD_STEPS, "-o", self.cue)

@@ -1,4 +1,4 @@
-"""The teacher of place and manner: a perceptron from the encoder's layers to phones.
+"""The teacher of place and manner: a perceptron from the encoder's features to phones.
 
 It learns from the English that comes with phone times. It then aligns all the speech whose phones are known, in any
 language, and learns again from that. At last it labels all the speech, transcribed or not.
@@ -14,8 +14,6 @@ from phones import FEATURES, GESTURES, PHONES, spelled
 from speech import Speech
 from speech_files import Array, Phone, read_audio, read_phones
 
-# Layers 4 and 5 of the stored features. The ninth takes a foreign word for a pause.
-COLUMNS = slice(768, 3 * 768)
 HIDDEN_UNITS, BATCH = 512, 512
 # The first teacher stops early, so that it does not learn its alignments' errors by heart.
 STEPS = (1_200, 2_500, 5_000)
@@ -31,7 +29,7 @@ class Transcribed:
     """A recording whose phones are known, and the frames whose labels can be trusted."""
 
     def __init__(self, speech: Speech, name: Path) -> None:
-        self.audio, self.features = speech.audio(name), speech.features(name)[:, COLUMNS].copy()
+        self.audio, self.features = speech.audio(name), speech.features(name).astype(np.float16)
         self.ruled_out = implausible(read_audio(self.audio), len(self.features))
         grid, timed = self.audio.with_suffix(".TextGrid"), []
         for start, end, label in read_phones(grid) if grid.exists() else []:
@@ -95,7 +93,7 @@ def label(speech: Speech, folder: Path) -> None:
             recording.retime(*force(posterior(network, recording.features), recording.ruled_out, recording.phones))
     torch.save(network, folder / "teacher.pt")
     for name in speech.names():
-        shares = posterior(network, speech.features(name)[:, COLUMNS])
+        shares = posterior(network, speech.features(name))
         if name in known:
             shares += ALIGNMENT_SHARE * known[name].trusted[:, None] * (known[name].shares - shares)
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

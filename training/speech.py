@@ -1,14 +1,16 @@
 """All the training speech, as `speech/<kind>/<speaker>/<name>.wav` under the work folder, with its encoder features."""
 
 import shutil
+import subprocess
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from encoder import store_features
+from encoder import read_features
 from speech_files import Array, read_audio, write_audio
 
 SYNTHETIC_MINUTES = 30
@@ -17,12 +19,16 @@ SYNTHETIC_MINUTES = 30
 def once(folder: Path, make: Callable[[Path], object]) -> Path:
     """Makes a folder under another name first, so that an interrupted step is done again."""
     if not folder.exists():
-        partial = folder.with_name(f".{folder.name}")
-        shutil.rmtree(partial, ignore_errors=True)
-        partial.mkdir(parents=True)
-        make(partial)
-        partial.rename(folder)
+        unfinished = folder.with_name(f".{folder.name}")
+        shutil.rmtree(unfinished, ignore_errors=True)
+        unfinished.mkdir(parents=True)
+        make(unfinished)
+        unfinished.rename(folder)
     return folder
+
+
+def encode(artinv: Path, speech: Path, features: Path) -> None:
+    subprocess.run([artinv, "train", "encode", speech, "-o", features], check=True)
 
 
 @dataclass
@@ -39,7 +45,7 @@ class Speech:
     def rng(self, purpose: object) -> np.random.Generator:
         return np.random.default_rng([self.seed, zlib.crc32(str(purpose).encode())])
 
-    def gather(self) -> None:
+    def gather(self, artinv: Path) -> None:
         import sounds
         import synthesis
         import voices
@@ -60,7 +66,7 @@ class Speech:
         }
         for kind, make in kinds.items():
             once(self.work / "speech" / kind, make)
-            once(self.work / "features" / kind, self.encode)
+            once(self.work / "features" / kind, partial(encode, artinv, self.work / "speech" / kind))
         once(self.work / "sounds", lambda folder: sounds.gather(folder, self.rng("sounds")))
 
     def measured(self, folder: Path) -> None:
@@ -72,10 +78,6 @@ class Speech:
         for speaker in {word.stem[:3] for word in words}:
             own = [read_audio(word) for word in words if word.stem[:3] == speaker]
             write_audio(folder / speaker / "all.wav", np.concatenate(own))
-
-    def encode(self, folder: Path) -> None:
-        for name in self.names(folder.name.lstrip(".")):
-            store_features(self.audio(name), folder / name.parent.name / f"{name.name}.npy")
 
     def names(self, kind: str = "[a-z]*") -> list[Path]:
         """Each recording as `<kind>/<speaker>/<name>`."""
@@ -90,4 +92,4 @@ class Speech:
         return self.work / f"speech/{name}.wav"
 
     def features(self, name: Path) -> Array:
-        return np.asarray(np.load(self.work / f"features/{name}.npy"))
+        return read_features(self.work / f"features/{name}.hidden")

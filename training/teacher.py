@@ -1,4 +1,4 @@
-"""The teacher of movement: ridge regression from wav2vec2's hidden layers to the nine channels."""
+"""The teacher of movement: ridge regression from the encoder's features to the nine channels."""
 
 from pathlib import Path
 

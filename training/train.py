@@ -16,9 +16,9 @@ from chain import FOLDS, ROOT, Chain
 from speech import Speech, once
 
 
-def prepare(speech: Speech) -> None:
+def prepare(artinv: Path, speech: Speech) -> None:
     """All that the folds share."""
-    speech.gather()
+    speech.gather(artinv)
     for step, make in {
         "phones": phone_teacher.label,
         "grids": copies.write_grids,
@@ -38,7 +38,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
     speech = Speech(given.data, given.work, given.seed)
-    prepare(speech)
+    prepare(given.artinv, speech)
     if given.detector:
         shutil.copyfile(detector.fit(given.artinv, speech), ROOT / "models/detector.bin")
         return

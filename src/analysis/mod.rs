@@ -7,6 +7,7 @@
 mod band;
 mod costs;
 pub(crate) mod detector;
+mod encoding;
 mod lpc;
 mod passages;
 mod pieces;
@@ -23,6 +24,7 @@ use fearless_simd_macros::simd;
 use rayon::prelude::*;
 
 use crate::audio::{RATE_HZ, Stream};
+use crate::encoder::Encoder;
 use crate::error::{Result, ensure};
 use crate::flaws::Flaws;
 use crate::simd::vectorised;
@@ -54,17 +56,27 @@ pub struct Settings {
     pub keep_waveform: bool,
     /// Take every sound for speech, for a voice that the detector does not know.
     pub all_speech: bool,
+    /// Keep this encoder's features, which make the spectral cue more accurate.
+    pub encoder: Option<&'static Encoder>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { step_s: STEP_S, ceiling_hz: None, keep_spectrum: true, keep_waveform: false, all_speech: false }
+        Self {
+            step_s: STEP_S,
+            ceiling_hz: None,
+            keep_spectrum: true,
+            keep_waveform: false,
+            all_speech: false,
+            encoder: None,
+        }
     }
 }
 
 impl Settings {
     pub(crate) fn check(&self) -> Result<()> {
         ensure!(STEP_RANGE_S.contains(&self.step_s), "the step must be 0.001 to 0.1 seconds");
+        ensure!(self.encoder.is_none() || hop(self.step_s) == hop(STEP_S), "the encoder needs frames {STEP_S} s apart");
         ensure!(
             self.ceiling_hz.is_none_or(|ceiling_hz| CEILING_RANGE_HZ.contains(&ceiling_hz)),
             "the ceiling must be 3000 to 8000 Hz"
@@ -92,7 +104,10 @@ pub(crate) fn analyse(stream: &mut Stream, settings: &Settings, turns: Option<&S
     let analyse = |mut piece: Piece| {
         let mut tracks = match turns.is_none_or(|turns| piece.silence_outside(turns)) {
             true => vectorised!(simd => analyse_piece(simd, &piece, nyquist_hz, settings)),
-            false => Tracks::unheard(piece.frames),
+            false => Tracks {
+                hidden: encoding::unheard(settings.encoder.map_or(0, |_| piece.frames)),
+                ..Tracks::unheard(piece.frames)
+            },
         };
         tracks.spectrum.truncate(if settings.keep_spectrum { piece.frames } else { 0 });
         let waveform = if settings.keep_waveform { piece.kept_samples().to_vec() } else { Vec::new() };
@@ -108,6 +123,13 @@ pub(crate) fn analyse(stream: &mut Stream, settings: &Settings, turns: Option<&S
         }
         done.sort_by_key(|(index, _)| *index);
         for (_, (tracks, kept)) in done {
+            let both_have_speech =
+                |back: usize| whole.speech[whole.speech.len() - 1 - back] && tracks.speech[kept.start - 1 - back];
+            encoding::fade_into(
+                &mut whole.hidden,
+                tracks.hidden.get(..kept.start).unwrap_or_default(),
+                both_have_speech,
+            );
             whole.extend(&tracks, kept);
             whole.waveform.extend(tracks.waveform);
         }
@@ -168,11 +190,14 @@ fn analyse_piece<S: Simd>(simd: S, piece: &Piece, nyquist_hz: f32, settings: &Se
     let passages = passages(&frames, &speech, &spectrum, step_s);
     let spoken = |passage: &Range<usize>| passage.clone().filter(|frame| speech[*frame]);
 
-    let mut speech_levels_db = vec![f32::NAN; frames.len()];
+    let (mut speech_levels_db, mut passage_levels_db) = (vec![f32::NAN; frames.len()], vec![0.0; frames.len()]);
     for passage in &passages {
         let level_db = loud_level_db(spoken(passage).map(|frame| frames[frame].level_db));
+        passage_levels_db[passage.clone()].fill(level_db);
         spoken(passage).for_each(|frame| speech_levels_db[frame] = level_db);
     }
+    let encode = |encoder| encoding::encode(encoder, piece, &frames, &speech, &passage_levels_db);
+    let hidden = settings.encoder.map(encode).unwrap_or_default();
     if speech.contains(&true) {
         pitch::track(simd, piece, &speech_levels_db, &mut frames);
         let beats = beats(&frames, &speech, step_s);
@@ -190,5 +215,5 @@ fn analyse_piece<S: Simd>(simd: S, piece: &Piece, nyquist_hz: f32, settings: &Se
         }
         tracker::finish(&mut frames, &flaws, step_s as f32);
     }
-    Tracks { frames, spectrum, speech, flaws, ..Tracks::default() }
+    Tracks { frames, spectrum, hidden, speech, flaws, ..Tracks::default() }
 }

@@ -6,6 +6,7 @@ use half::f16;
 
 use super::{MEL_BANDS, MelFrame, SILENCE_DB};
 use crate::acoustics::FORMANTS;
+use crate::encoder::Hidden;
 use crate::flaws::Flaws;
 
 /// An unvoiced frame shows the tract's resonances if it is this loud: a whisper, an /h/, a creak.
@@ -118,6 +119,8 @@ pub struct Tracks {
     pub frames: Vec<Frame>,
     /// One for each frame, or none.
     pub(crate) spectrum: Vec<MelFrame>,
+    /// The encoder's features for each frame, or none.
+    pub(crate) hidden: Vec<Hidden>,
     /// The samples from the first frame's centre on, if they were asked for.
     pub(crate) waveform: Vec<f32>,
     /// Whether each frame is speech.
@@ -169,6 +172,7 @@ impl Tracks {
         self.frames.extend_from_slice(&other.frames[frames.clone()]);
         self.speech.extend_from_slice(&other.speech[frames.clone()]);
         self.spectrum.extend_from_slice(other.spectrum.get(frames.clone()).unwrap_or_default());
+        self.hidden.extend_from_slice(other.hidden.get(frames.clone()).unwrap_or_default());
         self.flaws.extend_from_slice(other.flaws.get(frames).unwrap_or_default());
     }
 

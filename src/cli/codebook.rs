@@ -6,7 +6,7 @@ use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
 use super::endings::{Format, check_ending, wants_json};
-use super::options::{AudioArgs, GeometryArgs, LabelArgs, ModelArgs, SensorArgs, within};
+use super::options::{AudioArgs, EncoderArgs, GeometryArgs, LabelArgs, ModelArgs, SensorArgs, within};
 use super::outcome::{Outcome, Target, conclude, require_file_or_pipe, say, say_note, usage, write_named};
 use crate::codebook::{MAX_SIZE, MIN_SIZE};
 use crate::corpus::{absolute, with_ending};
@@ -69,7 +69,9 @@ impl Query {
 #[command(after_help = "Examples:
   artinv codebook build anna/ -o anna.codebook
   artinv codebook build anna/ --calibrate --palate palate.csv -o anna.codebook
+  artinv codebook build anna/ --calibrate --encoder -o anna.codebook
   artinv codebook build --model anna.json -o generic.codebook")]
+#[command(mut_arg("encoder", |encoder| encoder.requires("calibrate")))]
 pub struct Build {
     /// Audio files, folders of them, or formant tables
     #[arg(value_name = "INPUT")]
@@ -97,6 +99,8 @@ pub struct Build {
     /// One codebook for each speaker: `folder`, or a regular expression that finds the speaker in a file's name
     #[arg(long, value_name = "folder|PATTERN", requires_all = ["inputs", "output"])]
     speaker_by: Option<SpeakerBy>,
+    #[command(flatten)]
+    encoder: EncoderArgs,
     #[command(flatten)]
     labels: LabelArgs,
     #[command(flatten)]
@@ -147,7 +151,7 @@ impl Build {
             );
         };
         let options = Options { tokens, speaker_by: self.speaker_by.clone(), ..Options::default() };
-        let engine = Engine::new(None, self.labels.set(self.audio.set(self.sensors.set(options))))?;
+        let engine = Engine::new(None, self.labels.set(self.audio.set(self.sensors.set(self.encoder.set(options)))))?;
         let (inputs, mut errors) = engine.list(&self.inputs).map_err(usage)?;
         engine.check_one_speaker(&self.inputs)?;
         engine.passed_over(&self.inputs).iter().for_each(|(folder, note)| say_note(Some(folder), note));

@@ -10,14 +10,14 @@ use serde_json::json;
 use super::batch::progress_bar;
 use super::endings::wants_json;
 use super::options::{AudioArgs, EngineArgs, SensorArgs};
-use super::outcome::{Outcome, Target, Teller, conclude};
+use super::outcome::{Failure, Outcome, Target, Teller, conclude};
 use crate::audio::Stream;
 use crate::cues::Alphabet;
 use crate::eval::{Comparison, Evaluation, Recording, synthetic_speaker};
 use crate::formats::textgrid::TextGrid;
 use crate::output::{Guard, Origin};
 use crate::report::{self, Report};
-use crate::{Engine, InFile, Note, Options, Result, Trajectory, Utterance};
+use crate::{Engine, InFile, Input, Note, Options, Result, Trajectory, Utterance};
 
 const SYNTHETIC_SPEAKERS: u64 = 8;
 
@@ -65,6 +65,9 @@ impl Eval {
         let is_json = wants_json(self.output.as_deref(), self.json)?;
         let engine = self.engine.load(self.audio.set(self.sensors.set(Options::default())))?;
         let recordings = self.corpus.as_deref().map(Recording::list).transpose()?.unwrap_or_default();
+        if recordings.len() > 1 && engine.options().predictions.as_deref().is_some_and(|path| !path.is_dir()) {
+            return Err(Failure::Usage("give --predictions a folder that has a file for each recording".into()));
+        }
         let guard = || {
             Guard::new(recordings.iter().map(|recording| recording.audio.as_path()).chain(self.engine.files()), force)
         };
@@ -130,13 +133,14 @@ impl Eval {
     }
 
     fn invert(&self, engine: &Engine, recording: &Recording, alphabet: Alphabet) -> Result<(Utterance, Trajectory)> {
-        let mut utterance = recording.read_with_any_sensors(&engine.read_options(), &self.sensors.map()?)?;
+        let mut utterance = recording.read_with_any_sensors(&engine.read_options(), engine.channel_map())?;
         let needs_labels = self.engine.cues.phones || self.tier.is_some() || utterance.sensors_mm().is_none();
         match recording.label(&mut utterance, self.tier.as_deref()) {
             Err(error) if !needs_labels => utterance.notes.push(Note::LabelsIgnored(Arc::new(error))),
             labelled => labelled?,
         }
         utterance.alphabet = Some(alphabet);
+        engine.add_predictions(&Input::of_corpus(recording), &mut utterance)?;
         let trajectory = engine.inverter().invert(&utterance)?;
         Ok((utterance, trajectory))
     }

@@ -15,6 +15,7 @@ mod pipes;
 mod report;
 mod synth;
 mod train;
+mod train_all;
 
 use std::ffi::OsString;
 

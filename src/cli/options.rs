@@ -86,12 +86,21 @@ pub struct SensorArgs {
 }
 
 impl SensorArgs {
-    pub fn map(&self) -> Result<ChannelMap> {
-        self.sensors.as_deref().map_or_else(|| Ok(ChannelMap::default()), str::parse)
-    }
-
     pub fn set(&self, options: Options) -> Options {
         Options { sensors: self.sensors.clone(), ..options }
+    }
+}
+
+#[derive(Args)]
+pub struct EncoderArgs {
+    /// Listen with a pretrained speech encoder too: more accurate, and slower. It is downloaded once, or read from --encoder=FOLDER
+    #[arg(long, value_name = "FOLDER", num_args = 0..=1, require_equals = true)]
+    encoder: Option<Option<PathBuf>>,
+}
+
+impl EncoderArgs {
+    pub fn set(&self, options: Options) -> Options {
+        Options { encoder: self.encoder.is_some(), encoder_folder: self.encoder.clone().flatten(), ..options }
     }
 }
 
@@ -115,6 +124,11 @@ pub struct EngineArgs {
     /// A spectral cue from `artinv train cue`, in place of the built-in one
     #[arg(long, value_name = "FILE")]
     spectral_cue: Option<PathBuf>,
+    #[command(flatten)]
+    encoder: EncoderArgs,
+    /// Another system's estimates of the sensors, such as SPARC's, or a folder with a file for each recording
+    #[arg(long, value_name = "FILE|DIR")]
+    predictions: Option<PathBuf>,
 }
 
 impl EngineArgs {
@@ -125,13 +139,17 @@ impl EngineArgs {
             trust_formants: self.trust_formants,
             phone_table: self.phone_table.clone(),
             spectral_cue: self.spectral_cue.clone(),
-            ..options
+            predictions: self.predictions.clone(),
+            ..self.encoder.set(options)
         };
         Engine::new(self.codebook.as_deref().map(Codebook::read).transpose()?.map(Arc::new), options)
     }
 
     pub fn files(&self) -> Vec<&Path> {
-        [&self.codebook, &self.phone_table, &self.spectral_cue].into_iter().filter_map(Option::as_deref).collect()
+        [&self.codebook, &self.phone_table, &self.spectral_cue, &self.predictions]
+            .into_iter()
+            .filter_map(Option::as_deref)
+            .collect()
     }
 }
 

@@ -8,17 +8,19 @@ use rayon::prelude::*;
 
 use super::batch::progress_bar;
 use super::endings::{Format, check_ending};
-use super::options::{ModelArgs, SensorArgs, within};
+use super::options::{EncoderArgs, ModelArgs, SensorArgs, within};
 use super::outcome::{Outcome, say_note, write_named};
+use super::train_all::All;
 use crate::corpus::Recording;
 use crate::cues::SpectralMap;
 use crate::formats::table::Table;
 use crate::learn::{Constrictions, CueRecipe, TrainingRecording, fit_population};
-use crate::{Codebook, InFile, ReadOptions, Result, Speech, Tokens, Utterance};
+use crate::{Codebook, Engine, Error, InFile, Options, Result, SpeakerBy, Speech, Tokens, Utterance};
 
 /// Learn from recordings with measured sensors
 #[derive(Subcommand)]
 pub enum Train {
+    All(All),
     /// Train the spectral cue, for `invert --spectral-cue`
     #[command(after_help = "Example:\n  artinv train cue corpus/ --from-built-in -o lab.cue")]
     Cue {
@@ -42,11 +44,34 @@ pub enum Train {
         codebook: Option<PathBuf>,
         #[command(flatten)]
         sensors: SensorArgs,
+        #[command(flatten)]
+        encoder: EncoderArgs,
     },
     /// Train the built-in speech detector, on the scenes that `training/run` makes
     #[cfg(feature = "tuning")]
     Detector {
         scenes: PathBuf,
+        #[arg(short, long)]
+        output: PathBuf,
+        #[arg(long)]
+        steps: usize,
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+    },
+    /// Store the encoder's features of a folder's recordings, for `training/run`
+    #[cfg(feature = "tuning")]
+    Encode {
+        speech: PathBuf,
+        #[arg(short, long)]
+        output: PathBuf,
+    },
+    /// Give a cue a new head, from a corpus that has stored features
+    #[cfg(feature = "tuning")]
+    Head {
+        cue: PathBuf,
+        corpus: PathBuf,
+        #[arg(long)]
+        codebook: PathBuf,
         #[arg(short, long)]
         output: PathBuf,
         #[arg(long)]
@@ -70,40 +95,60 @@ pub enum Train {
     },
 }
 
-/// What `read` makes of each recording of some corpora, by speaker.
-fn read_corpora<'a, T: Send>(
+/// What `read` makes of each recording of some corpora, by speaker; and the failures.
+pub(super) fn read_corpora<'a, T: Send>(
     folders: impl IntoIterator<Item = &'a PathBuf>,
-    sensors: &SensorArgs,
+    options: Options,
     read: impl Fn(&Recording, Utterance) -> Result<T> + Sync,
-) -> Result<BTreeMap<String, Vec<T>>> {
-    let (mut speakers, map) = (BTreeMap::<String, Vec<T>>::new(), sensors.map()?);
-    for folder in folders {
-        let recordings = Recording::list(folder)?;
-        let all =
-            recordings.par_iter().map(|recording| read(recording, recording.read(&ReadOptions::default(), &map)?));
-        for (recording, item) in recordings.iter().zip(all.collect::<Result<Vec<_>>>()?) {
-            speakers.entry(recording.speaker.clone()).or_default().push(item);
+) -> Result<(BTreeMap<String, Vec<T>>, Vec<Error>)> {
+    let recordings = folders.into_iter().map(|folder| Recording::list(folder)).collect::<Result<Vec<_>>>()?.concat();
+    let (engine, mut speakers, mut errors) =
+        (Engine::new(None, options)?, BTreeMap::<String, Vec<T>>::new(), Vec::new());
+    let one = |recording: &Recording| {
+        let named = |by: &SpeakerBy| by.speaker(&recording.audio);
+        let speaker = engine.options().speaker_by.as_ref().map_or(Ok(recording.speaker.clone()), named)?;
+        let utterance = recording.read(&engine.read_options(), engine.channel_map())?;
+        Ok((speaker, read(recording, utterance)?))
+    };
+    let progress = progress_bar(recordings.len());
+    let all = recordings
+        .par_iter()
+        .map(|recording| Result::<_>::in_file(one(recording), &recording.audio))
+        .inspect(|_| progress.inc(1));
+    for result in all.collect::<Vec<_>>() {
+        match result {
+            Ok((speaker, item)) => speakers.entry(speaker).or_default().push(item),
+            Err(error) => errors.push(error),
         }
     }
-    Ok(speakers)
+    progress.finish_and_clear();
+    Ok((speakers, errors))
 }
 
-fn with_constrictions(recording: &Recording, utterance: Utterance) -> Result<TrainingRecording> {
+/// The speakers, unless any recording failed.
+fn whole<T>((speakers, errors): (T, Vec<Error>)) -> Result<T> {
+    errors.into_iter().next().map_or(Ok(speakers), Err)
+}
+
+pub(super) fn with_constrictions(recording: &Recording, utterance: Utterance) -> Result<TrainingRecording> {
     let path = Some(recording.audio.with_extension("constrictions.csv")).filter(|path| path.is_file());
     let constrictions = path.map(|path| Constrictions::from_table(&Table::read(&path)?)).transpose()?;
     Ok(TrainingRecording { utterance, constrictions })
 }
 
-fn with_labels(recording: &Recording, mut utterance: Utterance) -> Result<Speech> {
+/// Labels only help, so a TextGrid that cannot be read is a note.
+pub(super) fn with_labels(recording: &Recording, mut utterance: Utterance) -> Utterance {
     if let Err(error) = recording.label(&mut utterance, None) {
         say_note(None, &crate::Note::LabelsIgnored(error.into()));
     }
-    Ok(Speech::Running(utterance))
+    utterance
 }
 
 /// Each speaker's speech. A token table's speaker is its stem.
 fn read_population(inputs: &[PathBuf], sensors: &SensorArgs) -> Result<Vec<Vec<Speech>>> {
-    let mut speakers = read_corpora(inputs.iter().filter(|input| input.is_dir()), sensors, with_labels)?;
+    let running = |recording: &Recording, utterance| Ok(Speech::Running(with_labels(recording, utterance)));
+    let mut speakers =
+        whole(read_corpora(inputs.iter().filter(|input| input.is_dir()), sensors.set(Options::default()), running)?)?;
     for input in inputs.iter().filter(|input| !input.is_dir()) {
         let tokens = Speech::Tokens(Tokens::from_table(&Table::read(input)?).in_file(input)?);
         speakers.entry(input.file_stem().unwrap_or_default().to_string_lossy().into()).or_default().push(tokens);
@@ -114,17 +159,19 @@ fn read_population(inputs: &[PathBuf], sensors: &SensorArgs) -> Result<Vec<Vec<S
 impl Train {
     pub fn run(&self, force: bool) -> Outcome {
         match self {
-            Self::Cue { corpora, output, steps, from_built_in, seed, codebook, sensors } => {
+            Self::All(all) => all.run(force),
+            Self::Cue { corpora, output, steps, from_built_in, seed, codebook, sensors, encoder } => {
                 check_ending(Some(output), Format::Cue)?;
                 write_named(Some(output), corpora.iter().chain(codebook).map(PathBuf::as_path), force, || {
                     let own = codebook.as_deref().map(Codebook::read).transpose()?;
                     let codebook = own.as_ref().unwrap_or_else(|| Codebook::built_in());
                     let recipe =
                         CueRecipe { steps: *steps, seed: *seed, start: from_built_in.then(SpectralMap::built_in) };
-                    let (speakers, progress) = (
-                        read_corpora(corpora, sensors, with_constrictions)?.into_values().collect(),
-                        progress_bar(*steps),
-                    );
+                    let options = encoder.set(sensors.set(Options::default()));
+                    let networks = 1 + usize::from(options.encoder);
+                    let speakers =
+                        Vec::from_iter(whole(read_corpora(corpora, options, with_constrictions)?)?.into_values());
+                    let progress = progress_bar(networks * steps);
                     let map = recipe.train(codebook, speakers, || progress.inc(1))?;
                     progress.finish_and_clear();
                     Ok(map.to_bytes())
@@ -137,6 +184,22 @@ impl Train {
                     let scenes = Recording::list(scenes)?.into_par_iter().map(|scene| Scene::read(&scene.audio));
                     let (scenes, progress) = (scenes.collect::<Result<Vec<_>>>()?, progress_bar(*steps));
                     Ok(train(&scenes, *steps, *seed, || progress.inc(1)))
+                })
+            }
+            #[cfg(feature = "tuning")]
+            Self::Encode { speech, output } => Ok(crate::learn::stored::store_features(speech, output)?),
+            #[cfg(feature = "tuning")]
+            Self::Head { cue, corpus, codebook, output, steps, seed } => {
+                write_named(Some(output), [cue.as_path()], force, || {
+                    let speakers = read_corpora([corpus], Options::default(), |recording, mut utterance| {
+                        crate::learn::stored::attach_features(recording, &mut utterance)?;
+                        with_constrictions(recording, utterance)
+                    })?;
+                    let (recipe, speakers) = (
+                        CueRecipe { steps: *steps, seed: *seed, start: None },
+                        Vec::from_iter(whole(speakers)?.into_values()),
+                    );
+                    Ok(recipe.train_head(SpectralMap::read(cue)?, &Codebook::read(codebook)?, &speakers)?.to_bytes())
                 })
             }
             Self::Prior { inputs, model, output, sensors } => {

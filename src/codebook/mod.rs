@@ -53,7 +53,7 @@ impl Codebook {
         if self.profile.is_some() { self.template.own_speaker() } else { self.template.fitted(sample) }
     }
 
-    /// The spectral cue that calibration trained for the speaker, if it did.
+    /// The spectral cue that was trained for its speaker or its corpus, if one was.
     pub fn spectral_map(&self) -> Option<&SpectralMap> {
         self.calibration.spectral_map.as_ref()
     }
@@ -118,6 +118,7 @@ impl Codebook {
                 "f1_hz": range_hz(0), "f2_hz": range_hz(1), "f3_hz": range_hz(2),
             },
             "own_spectral_cue": self.calibration.spectral_map.is_some(),
+            "own_head": self.spectral_map().is_some_and(SpectralMap::has_own_head),
             "checksum": self.checksum(),
         })
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::audio::Stream;
-use crate::corpus::{absolute, files_below, is_recording, with_ending};
+use crate::corpus::{Recording, absolute, files_below, is_recording, with_ending};
 use crate::cues::Alphabet;
 use crate::export::Norms;
 use crate::formats::sensors::SensorTrack;
@@ -40,6 +40,11 @@ impl Input {
     pub fn file(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
         Self { name: path.file_stem().unwrap_or_default().into(), ..Self::of(Source::File(path.clone())) }
+    }
+
+    /// A corpus's recording, under its name there.
+    pub(crate) fn of_corpus(recording: &Recording) -> Self {
+        Self { name: recording.name.clone().into(), ..Self::file(&recording.audio) }
     }
 
     fn of(source: Source) -> Self {

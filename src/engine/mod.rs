@@ -29,7 +29,7 @@ use crate::export::{Extras, Norms, Rows};
 use crate::formats::sensors::ChannelMap;
 use crate::formats::textgrid::{Labels, TextGrid};
 use crate::report::{self, Report};
-use crate::{Codebook, Inverter, Note, Settings, Speech, Trajectory, Utterance, gestures};
+use crate::{Codebook, Encoder, Inverter, Note, Settings, Speech, Trajectory, Utterance, gestures};
 
 /// A codebook with its options, ready for any number of inputs from any number of threads.
 #[derive(Debug, Clone)]
@@ -39,6 +39,7 @@ pub struct Engine {
     options: Options,
     settings: Settings,
     channel_map: ChannelMap,
+    encoder: Option<&'static Encoder>,
 }
 
 impl Engine {
@@ -55,7 +56,8 @@ impl Engine {
             predictors: Vec::new(),
         };
         let channel_map = options.sensors.as_deref().map(str::parse).transpose()?.unwrap_or_default();
-        Ok(Self { codebook, options, settings, channel_map })
+        let encoder = options.encoder.then(|| Encoder::load(options.encoder_folder.as_deref())).transpose()?;
+        Ok(Self { codebook, options, settings, channel_map, encoder })
     }
 
     /// Adds a predictor beside the spectral cue.
@@ -79,6 +81,11 @@ impl Engine {
         &self.settings
     }
 
+    /// Which channel of a native sensor file is which.
+    pub fn channel_map(&self) -> &ChannelMap {
+        &self.channel_map
+    }
+
     /// The step that turns an utterance into a trajectory.
     pub fn inverter(&self) -> Inverter<'_> {
         Inverter::new(self.codebook(), &self.settings)
@@ -91,6 +98,11 @@ impl Engine {
             inputs.len() <= 1 || self.options.textgrid.as_deref().is_none_or(|path| path.is_dir()),
             "one TextGrid cannot be right for several inputs";
             "give {} a folder that has a TextGrid for each", TextGrid
+        );
+        ensure!(
+            inputs.len() <= 1 || self.options.predictions.as_deref().is_none_or(|path| path.is_dir()),
+            "one file of predictions cannot be right for several inputs";
+            "give {} a folder that has a file for each", Predictions
         );
         self.spell_speakers_alike(&mut inputs);
         if inputs.len() > 1 && self.options.textgrid.is_some() {

@@ -42,6 +42,14 @@ pub struct Options {
     /// A spectral cue in place of the codebook's own or the built-in one.
     #[serde(serialize_with = "as_text")]
     pub spectral_cue: Option<PathBuf>,
+    /// Listen with the pretrained speech encoder too, which is slower and more accurate.
+    pub encoder: bool,
+    /// The folder with the encoder's weights. By default they are downloaded once.
+    #[serde(skip)]
+    pub encoder_folder: Option<PathBuf>,
+    /// Another system's estimates of the sensors, or a folder with a file for each recording.
+    #[serde(serialize_with = "as_text")]
+    pub predictions: Option<PathBuf>,
     /// The time between rows.
     pub step_s: Option<f64>,
     /// Rows at these percentages of the way through each phone.
@@ -75,6 +83,8 @@ impl Options {
             self.step_s.is_none() || self.per_interval.is_none(),
             "give a step or points in each interval, not both"
         );
+        ensure!(!self.encoder || (self.cues.spectrum && !self.tokens), "the encoder hears recordings, and serves the spectrum cue"; "leave out {}", Encoder);
+        ensure!(self.predictions.is_none() || !self.tokens, "tokens have no times, and so no predictions"; "leave out {}", Predictions);
         ensure!(self.tier.is_none() || self.textgrid.is_some(), "a tier belongs to a TextGrid"; "give {} too", TextGrid);
         ensure!(
             !self.tokens || (self.textgrid.is_none() && self.step_s.is_none() && self.per_interval.is_none()),

@@ -8,7 +8,8 @@ use super::{Engine, Input};
 use crate::analysis::{self, STEP_S};
 use crate::companions::has_ending;
 use crate::corpus::{textgrid_at, with_ending};
-use crate::error::{Error, Result, Setting, ensure};
+use crate::error::{Error, InFile, Result, Setting, ensure};
+use crate::formats::predictions::{self, Predictions};
 use crate::formats::sensors::SensorTrack;
 use crate::formats::table::{SpeakersRows, Table};
 use crate::formats::textgrid::{Labels, TextGrid};
@@ -54,6 +55,7 @@ impl Engine {
             ceiling_hz: self.options.ceiling_hz,
             all_speech: self.options.all_speech,
             keep_spectrum: need.predictors && self.options.cues.spectrum,
+            encoder: self.encoder.filter(|_| need.predictors),
             keep_waveform: need.predictors
                 && self.settings.predictors.iter().any(|predictor| predictor.needs_waveform()),
         }
@@ -117,7 +119,9 @@ impl Engine {
                 };
                 names.into_iter().map(own).collect::<Result<_>>()?
             }
-            _ if self.is_table(input) && grid.is_none() => with_table(input, |table| self.table_speakers(table, need))?,
+            _ if self.is_table(input) && grid.is_none() => {
+                with_table(input, |table| self.table_speakers(input, table, need))?
+            }
             _ => vec![self.read_utterance(input, grid.map(|grid| grid.labels(tier)).transpose()?, tier, need)?],
         };
         let (mut spoken, silent): (Vec<_>, Vec<_>) =
@@ -130,9 +134,12 @@ impl Engine {
         })
     }
 
-    fn table_speakers(&self, table: &Table, need: Need) -> Result<Vec<Utterance>> {
+    fn table_speakers(&self, input: &Input, table: &Table, need: Need) -> Result<Vec<Utterance>> {
         table.check_one_clock()?;
-        let speakers = table.each_speaker(|table| Utterance::from_table(table, &self.analysis(need)))?;
+        let speakers = table.each_speaker(|table| {
+            let mut utterance = Utterance::from_table(table, &self.analysis(need))?;
+            self.add_predictions(input, &mut utterance).map(|()| utterance)
+        })?;
         let own = |SpeakersRows { name, read, .. }: SpeakersRows<Utterance>| match name {
             Some(name) => read.excerpt(name, read.turns_with_rows()),
             None => read,
@@ -171,23 +178,26 @@ impl Engine {
                 found => found?.iter().for_each(|sensors| utterance.set_sensors(sensors)),
             }
         }
+        self.add_predictions(input, &mut utterance)?;
         Ok(utterance)
     }
 
-    /// The one TextGrid; or the one in the input's own subfolder of their folder, or else at its top.
+    /// Gives an input's utterance its predictions, if the options name any.
+    pub(crate) fn add_predictions(&self, input: &Input, utterance: &mut Utterance) -> Result<()> {
+        let Some(path) = self.predictions_of(input)? else { return Ok(()) };
+        utterance.set_predictions(Predictions::read(&path)?).in_file(&path)
+    }
+
     fn textgrid_of(&self, input: &Input) -> Result<Option<PathBuf>> {
-        let Some(folder) = self.options.textgrid.as_deref().filter(|given| given.is_dir()) else {
-            return Ok(self.options.textgrid.clone());
+        own_file(input, self.options.textgrid.as_deref(), (".TextGrid", Setting::TextGrid), textgrid_at)
+    }
+
+    fn predictions_of(&self, input: &Input) -> Result<Option<PathBuf>> {
+        let find = |stem: &Path| {
+            let named = predictions::ENDINGS.iter().map(|ending| with_ending(stem, &format!(".{ending}")));
+            named.into_iter().find(|path| path.is_file() && path != input.place())
         };
-        let stem = Path::new(input.place().file_stem().unwrap_or_default());
-        // `take.ema.csv` has the labels of `take.wav`.
-        let stem = if has_ending(stem, &["ema"]) { Path::new(stem.file_stem().unwrap_or_default()) } else { stem };
-        let places = [folder.join(input.name.with_file_name(stem)), folder.join(stem)];
-        let missing = || {
-            Error::invalid(format!("there is no {}", with_ending(&places[0], ".TextGrid").display()))
-                .advise("add it, or leave out {}", Setting::TextGrid)
-        };
-        places.iter().find_map(|place| textgrid_at(place)).ok_or_else(missing).map(Some)
+        own_file(input, self.options.predictions.as_deref(), (".npy or .csv", Setting::Predictions), find)
     }
 
     /// The files, besides the codebook and the spectral cue, whose contents an input's result depends on. The input
@@ -196,11 +206,37 @@ impl Engine {
         let sensors =
             input.recording().filter(|_| shows_sensors || self.options.cues.sensors).and_then(SensorTrack::file_beside);
         let textgrid = self.textgrid_of(input).ok().flatten();
-        [input.path().map(Path::to_owned), textgrid, sensors, self.options.phone_table.clone()]
-            .into_iter()
-            .flatten()
-            .collect()
+        [
+            input.path().map(Path::to_owned),
+            textgrid,
+            sensors,
+            self.predictions_of(input).ok().flatten(),
+            self.options.phone_table.clone(),
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
     }
+}
+
+/// The one file that is `given`; or the one that `find` makes of the input's stem in its own subfolder of a given
+/// folder, or else at that folder's top.
+fn own_file(
+    input: &Input,
+    given: Option<&Path>,
+    (ending, setting): (&str, Setting),
+    find: impl Fn(&Path) -> Option<PathBuf>,
+) -> Result<Option<PathBuf>> {
+    let Some(folder) = given.filter(|given| given.is_dir()) else { return Ok(given.map(Path::to_owned)) };
+    let stem = Path::new(input.place().file_stem().unwrap_or_default());
+    // `take.ema.csv` has the labels of `take.wav`.
+    let stem = if has_ending(stem, &["ema"]) { Path::new(stem.file_stem().unwrap_or_default()) } else { stem };
+    let places = [folder.join(input.name.with_file_name(stem)), folder.join(stem)];
+    let missing = || {
+        Error::invalid(format!("there is no {}", with_ending(&places[0], ending).display()))
+            .advise("add it, or leave out {}", setting)
+    };
+    places.iter().find_map(|place| find(place)).ok_or_else(missing).map(Some)
 }
 
 /// An utterance for each voice, if there are several and nothing says who speaks. Otherwise none.

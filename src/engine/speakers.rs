@@ -41,7 +41,7 @@ impl serde::Serialize for SpeakerBy {
 }
 
 impl SpeakerBy {
-    fn speaker(&self, path: &Path) -> Result<String> {
+    pub(crate) fn speaker(&self, path: &Path) -> Result<String> {
         let Self::Pattern(pattern) = self else {
             return Ok(absolute(path).with_file_name("").to_string_lossy().into());
         };

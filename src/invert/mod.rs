@@ -14,10 +14,11 @@ use crate::codebook::Codebook;
 use crate::cues::{self, Context, Cue, Cues, MeasuredSensors, PhoneTable, Predictor, SpectralMap};
 use crate::error::{Result, ensure};
 use crate::model::Sensors;
+use crate::predictor::Foreign;
 use crate::solver::{Solver, Timing};
 use crate::speaker::{Speaker, Statistics, VoiceSample, doubt};
 use crate::tuning::TUNED;
-use crate::{Tokens, Utterance};
+use crate::{Note, Tokens, Utterance};
 
 /// A frame whose formants count for less than this is marked as bridged.
 const BRIDGED_TRUST: f32 = 0.2;
@@ -90,7 +91,9 @@ impl<'a> Inverter<'a> {
             doubt: &doubt::doubt(tracks),
             speaking: &statistics.activity.speaking,
         };
-        let predicted = self.predicted(Context { utterance, statistics, speaker })?;
+        let context = Context { utterance, statistics, speaker };
+        let foreign = Foreign::new(&context);
+        let predicted = self.predicted(context, foreign.as_ref())?;
         let read = chosen.phones.then(|| utterance.read_phones(&self.settings.phones)).flatten();
         let phones = read.as_ref().map(|(labels, reading)| cues::Phones::new(reading, labels, tracks));
         let has_levels = tracks.frames.iter().any(|frame| frame.level_db.is_finite());
@@ -102,8 +105,8 @@ impl<'a> Inverter<'a> {
         let share = if predicted.is_empty() { TUNED.running_variance_share } else { TUNED.rivalled_variance_share };
         let mut formants = self.formants(&tracks.frames, &trust, share, timing);
         if let Some(formants) = &mut formants {
-            // The spectrum says all that the map does, and the two would count it twice.
-            formants.map.take_if(|_| !predicted.is_empty());
+            // The speaker's own network says all that their formant map does, and the two would count it twice.
+            formants.map.take_if(|_| self.hears_as_own(utterance));
         }
         // Those that know the gestures come first, so that the level's and the formants' guesses can give way.
         let others: Vec<&dyn Cue> =
@@ -112,13 +115,18 @@ impl<'a> Inverter<'a> {
         let used = [
             (chosen.formants && tracks.frames.iter().any(|frame| frame.has_formants()), "the formants"),
             (level.is_some(), "the level"),
-            (!predicted.is_empty(), "the spectrum"),
+            (self.hears_spectrum(utterance), "the spectrum"),
+            (self.hears_spectrum(utterance) && !tracks.hidden.is_empty(), "a pretrained speech encoder"),
             (phones.is_some(), "the phone labels"),
             (chosen.sensors, "measured sensors"),
-            (!own_cues.is_empty(), "a program's own cues"),
+            (foreign.is_some(), "another system's estimates"),
+            (!own_cues.is_empty() || !self.settings.predictors.is_empty(), "a program's own cues"),
         ];
         trajectory.cues.extend(used.into_iter().filter_map(|(is_used, name)| is_used.then_some(name)));
         trajectory.notes.extend(read.iter().flat_map(|(_, reading)| reading.notes()));
+        let lacks_encoder =
+            self.hears_spectrum(utterance) && tracks.hidden.is_empty() && self.spectral_map().has_own_head();
+        trajectory.notes.extend(lacks_encoder.then_some(Note::EncoderUnused));
         trajectory.notes.extend(doubt::warning(tracks, measured.doubt).filter(|_| !chosen.sensors));
         Ok(trajectory)
     }
@@ -148,20 +156,36 @@ impl<'a> Inverter<'a> {
         self.settings.spectral_map.as_ref().or(self.codebook.spectral_map()).unwrap_or_else(|| SpectralMap::built_in())
     }
 
+    fn hears_spectrum(&self, utterance: &Utterance) -> bool {
+        self.settings.cues.spectrum && !utterance.tracks.spectrum.is_empty()
+    }
+
+    /// Whether a network that was fitted to this speaker listens.
+    fn hears_as_own(&self, utterance: &Utterance) -> bool {
+        let map = self.spectral_map();
+        self.hears_spectrum(utterance)
+            && (map.small.is_own() || (map.has_own_head() && !utterance.tracks.hidden.is_empty()))
+    }
+
     fn looseness(&self) -> f32 {
         if self.settings.trust_formants { TUNED.trusting_looseness } else { 1.0 }
     }
 
-    fn predicted(&self, context: Context<'a>) -> Result<Vec<cues::Predicted<'a>>> {
+    fn predicted(&self, context: Context<'a>, foreign: Option<&'a Foreign>) -> Result<Vec<cues::Predicted<'a>>> {
         let own = self.settings.predictors.iter().map(Arc::as_ref);
         ensure!(
             context.utterance.waveform().is_some() || !own.clone().any(Predictor::needs_waveform),
             "a predictor needs the waveform; analyse a recording with `keep_waveform`"
         );
-        let hears_spectrum = self.settings.cues.spectrum && !context.utterance.tracks.spectrum.is_empty();
+        let hears_spectrum = self.hears_spectrum(context.utterance);
         let built_in = hears_spectrum.then(|| self.spectral_map() as &dyn Predictor);
         let weight = TUNED.frame_weight * TUNED.prediction_weight * self.looseness();
-        Ok(built_in.into_iter().chain(own).map(|predictor| cues::Predicted { predictor, context, weight }).collect())
+        Ok(built_in
+            .into_iter()
+            .chain(foreign.map(|foreign| foreign as _))
+            .chain(own)
+            .map(|predictor| cues::Predicted { predictor, context, weight })
+            .collect())
     }
 
     fn formants(

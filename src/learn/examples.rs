@@ -9,10 +9,12 @@ use rand_distr::StandardNormal;
 
 use crate::Utterance;
 use crate::analysis::{Bands, MEL_BANDS, MelFrame, mean_spectrum};
+use crate::encoder::{Features, Hidden};
 use crate::model::{CHANNELS, Channels, channels_mm};
 use crate::network;
-use crate::predictor::{FRAMES_A_COLUMN, Normaliser, SpectralMap};
+use crate::predictor::{Ear, FRAMES_A_COLUMN, Normaliser, Regressor, hidden_columns, hidden_offset};
 use crate::speaker::{Passage, Statistics};
+use crate::statistics::column_means;
 
 /// Output columns in one stretch: 1.6 s.
 const STRETCH_COLUMNS: usize = 80;
@@ -26,6 +28,9 @@ const CONTRAST_SD: f32 = 0.12;
 const RIPPLE_SD: f32 = 0.45;
 const MOST_HIDDEN_BANDS: f32 = 6.0;
 const JITTER: f32 = 0.15;
+/// The same for the encoder's features, whose mean square is about one: noise, and the share that is hidden.
+const HIDDEN_JITTER: f32 = 0.8;
+const MOST_HIDDEN_FEATURES: f32 = 0.15;
 const WORD_SHARE: f32 = 0.12;
 
 /// A random microphone's gain in each band, in nepers.
@@ -39,9 +44,32 @@ pub(super) fn colouring(variety: f32, random: &mut impl Rng) -> Bands {
     })
 }
 
+/// Scales rows of `N` values, adds noise up to `jitter`, and hides the same few neighbours in each, up to a share.
+fn disturb<const N: usize>(values: &mut [f32], contrast: f32, [jitter, most_hidden]: [f32; 2], random: &mut impl Rng) {
+    let hidden_from = random.random_range(0..N);
+    let hidden = hidden_from..(hidden_from + (random.random::<f32>() * most_hidden * N as f32) as usize).min(N);
+    for row in values.chunks_mut(N) {
+        let mut noise = [0i8; N];
+        random.fill(&mut noise[..]);
+        row.iter_mut()
+            .zip(noise)
+            .for_each(|(value, noise)| *value = *value * contrast + jitter * f32::from(noise) / 128.0);
+        row[hidden.clone()].fill(0.0);
+    }
+}
+
+/// How one example reaches a network.
+pub(super) enum Hearing {
+    Spectrum(Box<Normaliser>),
+    /// The encoder's features, less these.
+    Encoder(Box<Features>),
+}
+
 /// One passage, ready to learn from.
 pub(super) struct Example {
     pub spectrum: Vec<MelFrame>,
+    /// Empty without the encoder.
+    pub hidden: Vec<Hidden>,
     pub formant_trust: Vec<f32>,
     pub speaking: Vec<f32>,
     /// In millimetres at first, and in the network's units after [`Example::standardise`].
@@ -49,6 +77,7 @@ pub(super) struct Example {
     /// For each frame, the probability of each of the network's classes; NaN where it is unknown.
     pub classes: Vec<f16>,
     pub mean_spectrum: Bands,
+    pub mean_hidden: Option<Box<Features>>,
     pub vowels: f32,
     pub log_scale: f32,
 }
@@ -63,6 +92,8 @@ impl Example {
                 mean_spectrum: passage.mean_spectrum?,
                 targets: utterance.sensors_mm()?[frames()].iter().map(channels_mm).collect(),
                 spectrum: frames().map(|frame| *passage.heard(tracks, frame)).collect(),
+                hidden: tracks.hidden.get(frames()).unwrap_or_default().to_vec(),
+                mean_hidden: passage.mean_hidden.clone(),
                 formant_trust: activity.formant_trust[frames()].to_vec(),
                 speaking: activity.speaking[frames()].to_vec(),
                 vowels: passage.vowels,
@@ -75,11 +106,14 @@ impl Example {
     }
 
     /// The network's input for `columns` columns from frame `first`.
-    fn features(&self, normaliser: &Normaliser, first: isize, columns: usize) -> DMatrix<f32> {
-        let rows = first..first + (columns * FRAMES_A_COLUMN) as isize;
-        network::columns(rows, self.spectrum.len(), FRAMES_A_COLUMN, |frame| {
-            normaliser.normalised(&self.spectrum[frame])
-        })
+    pub fn features(&self, hearing: &Hearing, first: isize, columns: usize) -> DMatrix<f32> {
+        let frames = first..first + (columns * FRAMES_A_COLUMN) as isize;
+        match hearing {
+            Hearing::Spectrum(normaliser) => network::columns(frames, self.spectrum.len(), FRAMES_A_COLUMN, |frame| {
+                normaliser.normalised(&self.spectrum[frame])
+            }),
+            Hearing::Encoder(offset) => hidden_columns(&self.hidden, frames, |_| offset),
+        }
     }
 
     pub fn standardise(&mut self, centre_mm: &Channels, scale_mm: &Channels) {
@@ -89,12 +123,12 @@ impl Example {
     }
 
     /// Takes a network's own classes as the truth, so that learning the channels does not make it forget them.
-    pub fn keep_classes_of(&mut self, map: &SpectralMap) {
+    pub fn keep_classes_of(&mut self, map: &Regressor) {
         let (reach, classes) = (map.network.reach(), map.outputs.classes());
         for first in (0..self.spectrum.len()).step_by(LABELLED_COLUMNS * FRAMES_A_COLUMN) {
             let columns = (self.spectrum.len() - first).div_ceil(FRAMES_A_COLUMN).min(LABELLED_COLUMNS) + 2 * reach;
             let first = first as isize - (reach * FRAMES_A_COLUMN) as isize;
-            let mut output = map.network.run(&self.features(&self.normaliser(&map.typical), first, columns));
+            let mut output = map.run(&self.features(&self.hearing(map), first, columns));
             for column in output.as_mut_slice().chunks_mut(classes.end) {
                 map.outputs.to_probabilities(&mut column[classes.clone()]);
                 (0..FRAMES_A_COLUMN)
@@ -104,8 +138,14 @@ impl Example {
         self.classes.truncate(self.spectrum.len() * classes.len());
     }
 
-    pub fn normaliser(&self, typical: &Bands) -> Normaliser {
-        Normaliser::new(&self.mean_spectrum, self.vowels, self.log_scale, typical)
+    /// As it was recorded. A head needs an example that has the encoder's features.
+    pub fn hearing(&self, Regressor { ear, typical, .. }: &Regressor) -> Hearing {
+        match self.mean_hidden.as_ref().filter(|_| *ear == Ear::Encoder) {
+            Some(mean) => Hearing::Encoder(hidden_offset(mean, self.vowels, typical).into()),
+            None => {
+                Hearing::Spectrum(Normaliser::new(&self.mean_spectrum, self.vowels, self.log_scale, typical).into())
+            }
+        }
     }
 }
 
@@ -114,6 +154,20 @@ impl Example {
 pub(super) struct Span<'a> {
     pub example: &'a Example,
     pub frames: Range<usize>,
+}
+
+/// One speaker's channels: the mean over vowels, which the resting posture stands for, and the spread over speech.
+pub(super) fn centre_and_scale_mm(examples: &[Example]) -> (Channels, Channels) {
+    let weighted = |weights: fn(&Example) -> &Vec<f32>| {
+        examples.iter().flat_map(move |example| example.targets.iter().copied().zip(weights(example).iter().copied()))
+    };
+    let mean_mm = column_means(weighted(|example| &example.speaking));
+    let squares = weighted(|example| &example.speaking)
+        .map(|(row, weight)| (std::array::from_fn(|channel| (row[channel] - mean_mm[channel]).powi(2)), weight));
+    (
+        column_means(weighted(|example| &example.formant_trust)),
+        column_means(squares).map(|variance: f32| variance.sqrt() + 0.05),
+    )
 }
 
 /// Stretches laid end to end. The outputs that straddle a join have no weight.
@@ -128,7 +182,7 @@ pub(super) struct Batch {
 
 impl Batch {
     /// Adds the columns for `frames` of a span, with `reach` more on either side, and returns their features.
-    pub fn push(&mut self, span: &Span, frames: Range<usize>, normaliser: &Normaliser, reach: usize) -> &mut [f32] {
+    pub fn push(&mut self, span: &Span, frames: Range<usize>, hearing: &Hearing, reach: usize) -> &mut [f32] {
         let (example, columns) = (span.example, frames.len().div_ceil(FRAMES_A_COLUMN) + 2 * reach);
         let first = frames.start as isize - (reach * FRAMES_A_COLUMN) as isize;
         let classes = example.classes.len() / example.spectrum.len();
@@ -146,16 +200,45 @@ impl Batch {
             (example.speaking[frame].max(PAUSE_WEIGHT), middle)
         }));
         let start = self.features.len();
-        self.features.extend_from_slice(example.features(normaliser, first, columns).as_slice());
+        self.features.extend_from_slice(example.features(hearing, first, columns).as_slice());
         &mut self.features[start..]
     }
 
     /// Adds a random stretch. `variety` scales how far its speaker and channel are changed.
-    pub fn push_random(&mut self, span: &Span, typical: &Bands, reach: usize, variety: f32, random: &mut impl Rng) {
+    pub fn push_random(&mut self, span: &Span, regressor: &Regressor, variety: f32, random: &mut impl Rng) {
         let (example, length) = (span.example, (STRETCH_COLUMNS * FRAMES_A_COLUMN).min(span.frames.len()));
         // Starts beyond either end are pulled in, so that the ends are seen as often as the middle.
         let start = random.random_range(span.frames.start..span.frames.end + length / 2).saturating_sub(3 * length / 4);
         let start = start.clamp(span.frames.start, span.frames.end - length);
+        let frames = start..start + length;
+        match regressor.ear {
+            Ear::Spectrum => self.push_varied_spectrum(span, frames, regressor, variety, random),
+            Ear::Encoder => {
+                // A word's own mean is little guide, and it is measured against the typical one.
+                let as_word = random.random::<f32>() < WORD_SHARE * variety;
+                let typical = || Hearing::Encoder(Box::new(std::array::from_fn(|index| regressor.typical[index])));
+                let hearing = if as_word { typical() } else { example.hearing(regressor) };
+                let features = self.push(span, frames, &hearing, regressor.network.reach());
+                disturb::<{ crate::encoder::WIDTH }>(
+                    features,
+                    1.0,
+                    [HIDDEN_JITTER, MOST_HIDDEN_FEATURES].map(|most| most * variety),
+                    random,
+                );
+            }
+        }
+    }
+
+    /// Adds some frames as another voice and microphone would give them.
+    fn push_varied_spectrum(
+        &mut self,
+        span: &Span,
+        frames: Range<usize>,
+        regressor: &Regressor,
+        variety: f32,
+        random: &mut impl Rng,
+    ) {
+        let (example, start, length) = (span.example, frames.start, frames.len());
         let mut normal = || variety * random.sample::<f32, _>(StandardNormal);
         let (log_scale, contrast) = (example.log_scale + SIZE_SD * normal(), (CONTRAST_SD * normal()).exp());
         let colouring = colouring(variety, random);
@@ -168,26 +251,20 @@ impl Batch {
             Some(word_mean) if as_word => (word_mean, random.random_range(1.0..3.0)),
             _ => (&example.mean_spectrum, example.vowels),
         };
-        let mut normaliser = Normaliser::new(mean, vowels, log_scale, typical);
+        let mut normaliser = Normaliser::new(mean, vowels, log_scale, &regressor.typical);
         normaliser.offset.iter_mut().zip(colouring).for_each(|(offset, gain)| *offset += gain);
 
-        let hidden_from = random.random_range(0..MEL_BANDS);
-        let hidden =
-            hidden_from..(hidden_from + (random.random::<f32>() * MOST_HIDDEN_BANDS * variety) as usize).min(MEL_BANDS);
-        let jitter = JITTER * variety;
-        for frame in self.push(span, start..start + length, &normaliser, reach).chunks_mut(MEL_BANDS) {
-            let mut noise = [0i8; MEL_BANDS];
-            random.fill(&mut noise[..]);
-            frame
-                .iter_mut()
-                .zip(noise)
-                .for_each(|(value, noise)| *value = *value * contrast + jitter * f32::from(noise) / 128.0);
-            frame[hidden.clone()].fill(0.0);
-        }
+        let features = self.push(span, frames, &Hearing::Spectrum(normaliser.into()), regressor.network.reach());
+        disturb::<MEL_BANDS>(
+            features,
+            contrast,
+            [JITTER, MOST_HIDDEN_BANDS / MEL_BANDS as f32].map(|most| most * variety),
+            random,
+        );
     }
 
     pub fn features(&self) -> DMatrix<f32> {
-        DMatrix::from_column_slice(FRAMES_A_COLUMN * MEL_BANDS, self.targets.len(), &self.features)
+        DMatrix::from_column_slice(self.features.len() / self.targets.len(), self.targets.len(), &self.features)
     }
 
     /// The weight of each column of the output, and its classes' probabilities.

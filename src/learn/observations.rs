@@ -1,5 +1,6 @@
 //! What learning takes from running speech and from tokens alike.
 
+use super::TrainingRecording;
 use crate::analysis::Frame;
 use crate::model::Sensors;
 use crate::speaker::{Statistics, VoiceSample};
@@ -70,5 +71,13 @@ impl<'a> TryFrom<&'a Speech> for Observations<'a> {
             Speech::Running(utterance) => utterance.try_into(),
             Speech::Tokens(tokens) => tokens.try_into(),
         }
+    }
+}
+
+impl<'a> TryFrom<&'a TrainingRecording> for Observations<'a> {
+    type Error = Error;
+
+    fn try_from(recording: &'a TrainingRecording) -> Result<Self> {
+        (&recording.utterance).try_into()
     }
 }

@@ -6,7 +6,6 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::Observations;
-use crate::Speech;
 use crate::acoustics::FORMANTS;
 use crate::analysis::Frame;
 use crate::codebook::Entries;
@@ -222,11 +221,14 @@ impl Sums {
 }
 
 /// Fits a model's prior and sensor loadings to several speakers, each in coordinates of their own.
-pub fn fit_population(model: &Model, speakers: &[Vec<Speech>]) -> Result<Model> {
+pub fn fit_population<'a, S>(model: &Model, speakers: &'a [Vec<S>]) -> Result<Model>
+where
+    &'a S: TryInto<Observations<'a>, Error = Error>,
+{
     // A speaker's tokens and running speech were recorded with other coil placements, so they are kept apart.
     let mut groups = Vec::new();
     for speech in speakers {
-        let observed = speech.iter().map(Observations::try_from).collect::<Result<Vec<_>>>()?;
+        let observed = speech.iter().map(TryInto::try_into).collect::<Result<Vec<Observations>>>()?;
         for tokens in [false, true] {
             let own = observed.iter().filter(|observed| observed.running.is_none() == tokens);
             if own.clone().next().is_some() {

@@ -1,7 +1,7 @@
 //! A speaker's own codebook.
 
 use super::prior::Measurements;
-use super::{Observations, calibrate, cue};
+use super::{Observations, adapt, calibrate};
 use crate::codebook::Codebook;
 use crate::error::{Error, Result, ensure};
 use crate::model::{Model, Tract};
@@ -54,17 +54,18 @@ impl SpeakerRecipe {
         }
         let mut codebook = Codebook::build(model, self.size, self.seed)?;
         let judged: Vec<_> = vowels_hz.iter().copied().step_by(vowels_hz.len().div_ceil(COVERAGE_FRAMES)).collect();
+        let log_scale = codebook.template.own_speaker().log_scale;
+        let adapted =
+            if self.calibrate { adapt::adapt(log_scale, &speech, self.seed.into()) } else { Default::default() };
         codebook.profile = Some(Profile {
             name: self.name.clone(),
             anatomy: speaker.anatomy,
             frames: vowels_hz.len(),
             coverage_percent: codebook.entries.coverage_percent(&judged),
             calibrated: self.calibrate,
+            head_r: adapted.head_r.filter(|r| r.iter().all(|r| r.is_finite())),
         });
-        if self.calibrate {
-            codebook.calibration.spectral_map =
-                cue::adapt(codebook.template.own_speaker().log_scale, &speech, self.seed.into());
-        }
+        codebook.calibration.spectral_map = adapted.map;
         codebook.calibration.formant_map = formant_map;
         Ok(codebook)
     }

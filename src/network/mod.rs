@@ -8,7 +8,7 @@ mod optimiser;
 use std::ops::Range;
 
 use half::f16;
-use nalgebra::{DMatrix, DMatrixView, DMatrixViewMut};
+use nalgebra::DMatrix;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Distribution, StandardNormal};
@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 pub use optimiser::Optimiser;
 
 use crate::error::{Error, Result, ensure};
+use crate::tensor::{add_product, rows};
 
 /// The size of one layer.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -54,13 +55,18 @@ impl Layer {
         tap * self.outputs * self.inputs..(tap + 1) * self.outputs * self.inputs
     }
 
+    /// Where the values that a tap sees, for so many columns of output, lie in the input.
+    fn seen(&self, tap: usize, columns: usize) -> Range<usize> {
+        tap * self.dilation * self.inputs..(tap * self.dilation + columns) * self.inputs
+    }
+
     fn apply(&self, weights: &[f32], input: &DMatrix<f32>) -> DMatrix<f32> {
         let columns = input.ncols() - 2 * self.reach();
         let biases = &weights[self.tap(self.taps).start..][..self.outputs];
         let mut output = DMatrix::from_vec(self.outputs, columns, biases.repeat(columns));
         for tap in 0..self.taps {
-            let matrix = DMatrixView::from_slice(&weights[self.tap(tap)], self.outputs, self.inputs);
-            output.gemm(1.0, &matrix, &input.columns(tap * self.dilation, columns), 1.0);
+            let seen = rows(&input.as_slice()[self.seen(tap, columns)], self.inputs);
+            add_product(output.as_mut_slice(), seen, rows(&weights[self.tap(tap)], self.outputs));
         }
         output
     }
@@ -107,6 +113,12 @@ impl Network {
             weights.extend(draws.map(|draw: f32| draw * scale).chain(vec![0.0; layer.outputs]));
         }
         Self { layers, weights }
+    }
+
+    /// One linear layer. `weights` has a row for each output, and each tap's columns in turn.
+    pub fn linear(weights: &DMatrix<f32>, taps: usize) -> Self {
+        let layer = Layer { inputs: weights.ncols() / taps, outputs: weights.nrows(), taps, dilation: 1 };
+        Self { layers: vec![layer], weights: [weights.as_slice(), &vec![0.0; layer.outputs]].concat() }
     }
 
     /// A perceptron with one hidden layer, fitted by least squares. Each column is one sample.
@@ -201,16 +213,17 @@ impl Network {
                 }
             }
             let (weights, own) = (&self.weights[ranges[index].clone()], &mut gradient[ranges[index].clone()]);
-            // A copy, since nalgebra's product of small matrices overruns a view whose rows are strided.
-            let transposed = input.transpose();
+            let by_sums = rows(by_output.as_slice(), layer.outputs);
             for tap in 0..layer.taps {
-                let seen = transposed.rows(tap * layer.dilation, columns);
-                DMatrixViewMut::from_slice(&mut own[layer.tap(tap)], layer.outputs, layer.inputs)
-                    .gemm(1.0, &by_output, &seen, 0.0);
+                let seen = layer.seen(tap, columns);
+                add_product(
+                    &mut own[layer.tap(tap)],
+                    rows(&input.as_slice()[seen.clone()], layer.inputs).transposed(),
+                    by_sums,
+                );
                 if index > 0 {
-                    let back =
-                        DMatrixView::from_slice(&weights[layer.tap(tap)], layer.outputs, layer.inputs).transpose();
-                    by_input.columns_mut(tap * layer.dilation, columns).gemm(1.0, &back, &by_output, 1.0);
+                    let back = rows(&weights[layer.tap(tap)], layer.outputs);
+                    add_product(&mut by_input.as_mut_slice()[seen], by_sums, back.transposed());
                 }
             }
             own[layer.tap(layer.taps).start..].copy_from_slice(by_output.column_sum().as_slice());

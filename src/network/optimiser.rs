@@ -7,6 +7,7 @@ use nalgebra::{DMatrix, DMatrixViewMut};
 use rayon::prelude::*;
 
 use super::Network;
+use crate::tensor::{product, rows};
 
 // Our own choices.
 const MOMENTUM: f32 = 0.9;
@@ -30,13 +31,14 @@ pub struct Optimiser {
 
 /// The matrix with the same singular vectors, and singular values near one.
 fn orthogonalised(matrix: DMatrix<f32>) -> DMatrix<f32> {
-    let [a, b, c] = NEWTON_SCHULZ;
+    let ([a, b, c], size) = (NEWTON_SCHULZ, matrix.nrows());
     let mut matrix = &matrix / (matrix.norm() + 1e-20);
     for _ in 0..ROUNDS {
-        let gram = &matrix * matrix.transpose();
-        let mut factor = &gram * b + DMatrix::identity(gram.nrows(), gram.nrows()) * a;
-        factor.gemm(c, &gram, &gram, 1.0);
-        matrix = factor * matrix;
+        let gram = product(rows(matrix.as_slice(), size).transposed(), rows(matrix.as_slice(), size));
+        let mut factor = product(rows(&gram, size), rows(&gram, size));
+        factor.iter_mut().zip(gram).for_each(|(square, gram)| *square = b * gram + c * *square);
+        factor.iter_mut().step_by(size + 1).for_each(|diagonal| *diagonal += a);
+        matrix = DMatrix::from_vec(size, matrix.ncols(), product(rows(matrix.as_slice(), size), rows(&factor, size)));
     }
     matrix
 }
@@ -72,18 +74,18 @@ impl Optimiser {
         }
         let [mean_bias, square_bias] =
             [MOMENTUM, SQUARES_MOMENTUM].map(|momentum| 1.0 - momentum.powi(self.step as i32));
-        parts.into_par_iter().for_each(|(terms, moments, rows, muon_columns)| {
+        parts.into_par_iter().for_each(|(terms, moments, outputs, muon_columns)| {
             for (index, (term, (mean, square))) in terms.iter_mut().zip(moments).enumerate() {
                 *mean += (1.0 - MOMENTUM) * (*term - *mean);
                 *square += (1.0 - SQUARES_MOMENTUM) * (*term * *term - *square);
-                *term = match index < rows * muon_columns {
+                *term = match index < outputs * muon_columns {
                     true => *mean + (1.0 - MOMENTUM) * (*term - *mean),
                     false => square_bias.sqrt() / mean_bias * *mean / (square.sqrt() + 1e-8),
                 };
             }
             if muon_columns > 0 {
-                let mut matrix = DMatrixViewMut::from_slice(terms, rows, muon_columns);
-                let size = MUON_STEP * (rows.max(muon_columns) as f32).sqrt();
+                let mut matrix = DMatrixViewMut::from_slice(terms, outputs, muon_columns);
+                let size = MUON_STEP * (outputs.max(muon_columns) as f32).sqrt();
                 matrix.copy_from(&(orthogonalised(matrix.clone_owned()) * size));
             }
         });

@@ -1,15 +1,21 @@
 //! From sound to estimates of the articulation, which then count as one cue among the others.
 
+mod foreign;
 mod normaliser;
+mod outputs;
+mod regressor;
 mod spectral_file;
 mod spectral_map;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-pub(crate) use normaliser::{FRAMES_A_COLUMN, Normaliser};
+pub(crate) use foreign::Foreign;
+use normaliser::own_share;
+pub(crate) use normaliser::{FRAMES_A_COLUMN, Normaliser, hidden_columns, hidden_offset};
+pub(crate) use outputs::{Channel, Outputs};
+pub(crate) use regressor::{Ear, Regressor};
 pub use spectral_map::SpectralMap;
-pub(crate) use spectral_map::{Channel, Outputs};
 
 use crate::speaker::{Speaker, Statistics};
 use crate::{Result, Utterance};

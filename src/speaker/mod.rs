@@ -59,12 +59,17 @@ pub struct Profile {
     pub coverage_percent: f32,
     /// Whether measured sensors were used, so that sensors come out in the speaker's own coordinates.
     pub calibrated: bool,
+    /// How well the encoder's head followed the sensors on held-out speech, as a mean r, before and after calibration.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub head_r: Option<[f32; 2]>,
 }
 
 impl std::fmt::Display for Profile {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         let Self { name, anatomy: Anatomy { mouth_scale, pharynx_scale }, frames, coverage_percent, .. } = self;
         write!(out, "{name}: mouth {mouth_scale:.2} and pharynx {pharynx_scale:.2} times the model's; ")?;
-        write!(out, "the codebook covers {coverage_percent:.0} % of {frames} vowel frames")
+        write!(out, "the codebook covers {coverage_percent:.0} % of {frames} vowel frames")?;
+        let Some([before, after]) = self.head_r else { return Ok(()) };
+        write!(out, "; on held-out speech, the encoder's head goes from r = {before:.3} to {after:.3}")
     }
 }

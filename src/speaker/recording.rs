@@ -6,6 +6,7 @@ use half::f16;
 
 use super::{Activity, VoiceSample};
 use crate::analysis::{Bands, MelFrame, Tracks, loud_level_db, mean_spectrum, passages};
+use crate::encoder::Features;
 use crate::statistics::{column_means, quantile};
 use crate::tuning::TUNED;
 use crate::{Result, Utterance};
@@ -30,7 +31,9 @@ pub(crate) struct Passage {
     pub vowel_db: f32,
     /// Over the same frames; none without audio or vowels.
     pub mean_spectrum: Option<Bands>,
-    /// About how many unrelated vowels that mean has.
+    /// The mean of the encoder's features over the speech, if it ran.
+    pub mean_hidden: Option<Box<Features>>,
+    /// About how many unrelated vowels those means have.
     pub vowels: f32,
     /// The spectrum of its quietest moments.
     silence: MelFrame,
@@ -43,7 +46,7 @@ impl Passage {
         let speech_db = loud_level_db(spoken().map(|frame| frame.level_db));
         let resonance_db = loud_level_db(spoken().map(|frame| frame.resonance_db));
         let (levels, silence) = (Levels { speech_db, resonance_db, noise_db: speech_db }, [f16::ZERO; _]);
-        Self { frames, levels, vowel_db: f32::NAN, mean_spectrum: None, vowels: 1.0, silence }
+        Self { frames, levels, vowel_db: f32::NAN, mean_spectrum: None, mean_hidden: None, vowels: 1.0, silence }
     }
 
     /// Measures the rest. `own_vowels` has each frame's weight.
@@ -53,6 +56,9 @@ impl Passage {
         let openness_db = activity.openness_db[self.frames.clone()].iter().zip(weights);
         self.vowel_db = column_means(openness_db.map(|(db, weight)| ([*db], *weight)))[0];
         self.mean_spectrum = mean_spectrum(spectrum, weights);
+        let spoken = self.frames.clone().filter(|frame| tracks.speech[*frame]);
+        let mean_hidden = column_means(spoken.filter_map(|frame| Some((tracks.hidden.get(frame)?.features(), 1.0))));
+        self.mean_hidden = mean_hidden[0].is_finite().then(|| mean_hidden.into());
         self.vowels = VoiceSample::of_speech(frames, weights).independent_vowels();
 
         // Digital silence says nothing about the noise in the rest, and nor does a distant pause.

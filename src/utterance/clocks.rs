@@ -2,6 +2,8 @@
 
 use super::Utterance;
 use crate::Note;
+use crate::error::{Result, ensure};
+use crate::formats::predictions::Predictions;
 use crate::formats::sensors::SensorTrack;
 use crate::formats::textgrid::{Labels, is_pause};
 use crate::model::channels_mm;
@@ -44,6 +46,23 @@ impl Utterance {
         (shared < LEAST_SHARED).then_some(Note::LabelsOffSpeech { percent: (100.0 * (1.0 - shared)) as usize })
     }
 
+    /// Refuses estimates of another recording, or at another rate than was assumed.
+    pub(super) fn check_predictions(&self, Predictions { track, assumes_rate, .. }: &Predictions) -> Result<()> {
+        let (sound_s, own_s) = (self.tracks.end_s(), track.time_s().last().copied().unwrap_or(0.0));
+        ensure!(
+            !assumes_rate || (own_s - sound_s).abs() < 0.01 * sound_s + 0.1,
+            "at SPARC's 50 rows a second they last {own_s:.2} s, but the speech lasts {sound_s:.2} s; give this recording's, or a table with time_s"
+        );
+        let is_covered = |frame: usize| {
+            self.tracks.is_speech(frame) && track.at(self.tracks.time_s(frame)).iter().any(|value| value.is_finite())
+        };
+        ensure!(
+            self.spoken_frames() == 0 || (0..self.tracks.frames.len()).any(is_covered),
+            "none of them falls within the speech; give time_s in seconds, on the recording's clock"
+        );
+        Ok(())
+    }
+
     /// What is amiss between the sound and the sensors, which it already has.
     pub(super) fn sensor_mismatch(&self, sensors: &SensorTrack) -> Option<Note> {
         let (sound_s, sensors_s) = (self.tracks.end_s(), *sensors.time_s().last()?);
@@ -65,9 +84,7 @@ impl Utterance {
         let correlation = |lag: isize| {
             let pairs = (0..frames.len())
                 .filter_map(|frame| Some((loudness[frame], *opening.get(frame.checked_add_signed(lag)?)?)));
-            let moments = pairs.filter(|(a, b)| (a + b).is_finite()).map(|(a, b)| ([a, b, a * a, b * b, a * b], 1.0));
-            let [a, b, aa, bb, ab] = column_means(moments);
-            (ab - a * b) / ((aa - a * a) * (bb - b * b)).sqrt()
+            crate::statistics::correlation(pairs.map(<[f32; 2]>::from))
         };
         let longest = LONGEST_LAG.min(frames.len() as isize / 4);
         let near = (-NATURAL_LAG..=NATURAL_LAG).map(correlation).fold(f32::NAN, f32::max);

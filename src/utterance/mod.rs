@@ -6,6 +6,7 @@ mod tokens;
 mod turns;
 
 use std::path::Path;
+use std::sync::Arc;
 
 pub use tokens::Tokens;
 
@@ -13,6 +14,7 @@ use crate::Flaw;
 use crate::analysis::{self, Frame, Tracks};
 use crate::audio::Stream;
 use crate::error::{InFile, Result, Setting, ensure};
+use crate::formats::predictions::Predictions;
 use crate::formats::sensors::{self, SensorTrack};
 use crate::formats::table::{Table, is_table_name};
 use crate::formats::textgrid::Labels;
@@ -41,6 +43,7 @@ pub struct Utterance {
     pub(crate) alphabet: Option<Alphabet>,
     /// For each frame; NaN where a sample is missing.
     pub(crate) sensors_mm: Option<Vec<Sensors>>,
+    pub(crate) predictions: Option<Arc<Predictions>>,
     pub(crate) notes: Vec<Note>,
     /// None if the whole recording is the speaker's.
     pub(crate) turns: Option<Turns>,
@@ -218,6 +221,14 @@ impl Utterance {
     pub(crate) fn read_phones(&self, table: &PhoneTable) -> Option<(&Labels, Reading)> {
         let labels = self.labels.as_ref().filter(|labels| !labels.phones.is_empty())?;
         Some((labels, table.read(labels, self.alphabet)))
+    }
+
+    /// Adds another system's estimates of the sensors, which then count as a cue.
+    pub fn set_predictions(&mut self, predictions: Predictions) -> Result<()> {
+        self.check_predictions(&predictions)?;
+        self.notes.extend(predictions.track.notes().iter().cloned());
+        self.predictions = Some(Arc::new(predictions));
+        Ok(())
     }
 
     /// Adds measured sensors, on the recording's clock.

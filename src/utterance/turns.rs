@@ -53,6 +53,7 @@ impl Utterance {
             labels,
             sensors_mm,
             notes,
+            predictions: self.predictions.clone(),
             turns: Some(turns),
             speaker: Some(speaker),
             alphabet: self.alphabet,

@@ -68,6 +68,7 @@ pub fn find_variable<T>(bytes: &[u8], convert: impl Fn(Array) -> Result<Option<T
 #[derive(Clone, Copy, Default)]
 pub struct Array<'a> {
     class: u64,
+    pub name: &'a [u8],
     pub rows: usize,
     contents: &'a [u8],
     big_endian: bool,
@@ -82,8 +83,8 @@ impl<'a> Array<'a> {
         let mut first_word = || Fields { rest: element(&mut fields)?.1, big_endian }.unsigned(4);
         // Objects such as strings have a name where other arrays have dimensions.
         let (class, rows) = (first_word()? & 0xff, first_word().unwrap_or(0) as usize);
-        let _name = element(&mut fields)?;
-        Ok(Self { class, rows, contents: fields.rest, big_endian })
+        let (_, name) = element(&mut fields)?;
+        Ok(Self { class, name, rows, contents: fields.rest, big_endian })
     }
 
     fn fields(&self) -> Fields<'a> {

@@ -12,6 +12,7 @@ mod microbeam;
 mod mview;
 mod native;
 mod ndi;
+mod spire;
 
 use std::path::{Path, PathBuf};
 
@@ -27,7 +28,7 @@ pub(crate) use mview::sound as mview_sound;
 use crate::model::SENSORS;
 
 /// What follows a recording's stem in the name of its sensor file, in order of preference.
-pub(crate) const EXTENSIONS: [&str; 6] = ["ema.csv", "ema", "pos", "txy", "mat", "tsv"];
+pub(crate) const EXTENSIONS: [&str; 7] = ["ema.csv", "ema", "pos", "txy", "pt", "mat", "tsv"];
 /// No articulograph measures ten metres from its origin.
 const MAX_POSITION_MM: f64 = 1e4;
 /// A step this many times the usual one has lost a sample.
@@ -66,6 +67,7 @@ impl SensorTrack {
             _ if bytes.starts_with(b"MATLAB") => mview::read(bytes)?,
             "pos" => carstens::read(bytes)?,
             "txy" => microbeam::read(bytes)?,
+            "pt" => spire::read(bytes)?,
             "mat" => return Err(Error::invalid(matlab::WRONG_VERSION)),
             _ => {
                 let table = Table::parse(bytes)?;
@@ -95,7 +97,7 @@ impl SensorTrack {
 
     /// Whether a file's name says that it is an articulograph's own.
     pub(crate) fn is_native_name(path: &Path) -> bool {
-        has_ending(path, &EXTENSIONS[1..4])
+        has_ending(path, &EXTENSIONS[1..5])
     }
 
     /// `<stem>.ema.csv`, or else a native file with the recording's stem, beside it or in a sibling folder.

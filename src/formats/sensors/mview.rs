@@ -64,7 +64,8 @@ fn recording(variable: Array) -> Result<Option<Recording>> {
         for (index, value) in values.take(dimensions * signal.rows).enumerate() {
             points[index % signal.rows][index / signal.rows] = value as f32;
         }
-        let up = if dimensions == 2 { Direction::Y } else { Direction::Z };
+        // USC-TIMIT's lateral axis is its third.
+        let up = if dimensions == 2 || variable.name.starts_with(b"usctimit") { Direction::Y } else { Direction::Z };
         let empty = Recording { time_s: Vec::new(), channels: Vec::new(), forward: Direction::X, up, unit_mm: 1.0 };
         let recording = recording.get_or_insert(empty);
         if time_s.len() > recording.time_s.len() {
