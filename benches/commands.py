@@ -10,8 +10,6 @@ import json
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -20,19 +18,10 @@ import parselmouth
 import soundfile
 import vocaltractlab_cython as vtl
 from scipy.signal import resample_poly
+from timing import best_s
 
 ROOT = Path(__file__).resolve().parent.parent
 RATE_HZ = 16_000
-ROUNDS = 3
-
-
-def best_s(work: Callable[[], object]) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        work()
-        return time.perf_counter() - start
-
-    return min(once() for _ in range(ROUNDS))
 
 
 class Bench:
@@ -135,6 +124,9 @@ class Bench:
             "forward, 6,000 shapes": self.cost("forward moves.csv -o out.csv"),
             "synth, 1 min": self.cost("synth moves.csv -o out.wav"),
             "report, 1 min": self.cost(f"report {speech} -o out.html"),
+            "plot, 1 min": self.cost(f"plot {speech} -o out.svg"),
+            "plot of 6,000 shapes, as PNG": self.cost("plot moves.csv -o out.png"),
+            "invert --encoder, 1 min": self.cost(f"invert {speech} --encoder -o out.csv"),
             "codebook build, 100,000 entries": self.cost(f"codebook build --size {100_000 * times} -o out.codebook"),
             "codebook build, 18 s of speech": self.cost(f"codebook build {corpus} -o out.codebook"),
             "the same with --calibrate": self.cost(f"codebook build {corpus} --calibrate -o out.codebook"),

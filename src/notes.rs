@@ -71,6 +71,14 @@ pub enum Note {
     NoSensors,
     /// The codebook has a head of the speaker's own, and the encoder did not run.
     EncoderUnused,
+    /// No shape has all the positions that were asked for in some rows.
+    EditsMissed { rows: usize, first_line: usize, columns: BTreeSet<String>, worst_mm: f32 },
+    /// Both the parameters and the positions of some rows were edited.
+    BothEdited { rows: usize, first_line: usize },
+    /// A model without walls or lips was lent the built-in one's.
+    BorrowedTract,
+    /// A figure has no room for these groups.
+    GroupsLeftOut(Vec<String>),
 }
 
 impl Note {
@@ -161,6 +169,18 @@ impl Note {
             Self::EncoderUnused => {
                 format!("the codebook was calibrated with the encoder, which {} would use", naming(Setting::Encoder))
             }
+            Self::EditsMissed { rows, first_line, columns, worst_mm } => format!(
+                "on line {first_line}{}, the edits conflict with each other or with the anatomy; the nearest shapes miss {} by up to {worst_mm:.1} mm", and_more(*rows),
+                listing(columns.iter().map(String::as_str))
+            ),
+            Self::BothEdited { rows, first_line } => format!(
+                "on line {first_line}{}, the positions conflict with parameters that were changed too, and only the parameters were followed; edit one or the other", and_more(*rows)
+            ),
+            Self::BorrowedTract => "the model has only a tongue, so it borrows the built-in model's walls, jaw and lips, and the tongue beyond its tracings; its gaps and its sound are not this speaker's".into(),
+            Self::GroupsLeftOut(names) => format!(
+                "drew the groups that have most rows, and left out {}; {} chooses others",
+                listing(names.iter().map(String::as_str)), naming(Setting::Only)
+            ),
             Self::NoSensors => "no sensors, so only its sound is used".into(),
         }
     }
@@ -170,4 +190,9 @@ impl std::fmt::Display for Note {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         out.write_str(&self.worded(Setting::quoted))
     }
+}
+
+/// What follows the first of some lines.
+fn and_more(rows: usize) -> String {
+    if rows > 1 { format!(" and {} more", rows - 1) } else { String::new() }
 }

@@ -92,7 +92,7 @@ tuned! {
     // The prior over time, and the bands.
 
     /// The time constant with which the articulators fall back to rest.
-    relaxation_s: f32 = 0.09;
+    relaxation_s: f32 = 0.075;
     /// A cue's errors last about three frames, so one frame is worth this share of an independent measurement.
     frame_weight: f32 = 0.3;
     /// Cues err in the same direction for long stretches, which the posterior takes for agreement. So this share of
@@ -153,6 +153,8 @@ tuned! {
     posture_overshoot: f32 = 1.35;
     /// How far a mouth strays from a phone's posture.
     phone_posture_sd: f32 = 0.7;
+    /// The precision of a label's nasality, and the same for a vowel that is not marked as nasal.
+    label_nasal_weight: [f32; 2] = [60.0, 3.0];
 
     // Predictors.
 
@@ -167,9 +169,9 @@ tuned! {
     /// The same for a speaker's own network, which shrinks less.
     own_movement_gain: f32 = 1.05;
     /// How much more the encoder's head counts than the small network, for the channels.
-    head_odds: f32 = 3.0;
+    head_odds: f32 = 5.0;
     /// The same for the gestures and features.
-    head_class_odds: f32 = 2.0;
+    head_class_odds: f32 = 4.0;
     /// How much more a speaker's own network counts than one for anybody.
     own_network_odds: f32 = 4.0;
     /// The ridge of a speaker's correction to the head, against the mean squared length of its terms.
@@ -191,9 +193,15 @@ tuned! {
     /// The odds for a fricative's channel.
     narrow_odds: f32 = 1.7;
     /// The share of their weight that formants lose in a consonant.
-    constricted_discount: f32 = 1.0;
-    /// The share that they lose in a nasal, since the model has no nose.
-    nasal_discount: f32 = 0.3;
+    constricted_discount: f32 = 0.75;
+    /// The share that they lose when the velum is open.
+    nasal_discount: f32 = 0.5;
+    /// A nasal's velum is open by this many standard deviations.
+    nasal_sd: f32 = 2.0;
+    /// The velum is shut below the square of this nasality.
+    velum_press: f32 = 0.08;
+    /// How much the predicted nasality counts, against a channel whose error is its whole range.
+    nasal_weight: f32 = 30.0;
     /// Rounded lips are at least this many standard deviations longer than at rest.
     rounded_sd: f32 = 0.8;
     /// How much that counts, against a predicted channel.
@@ -259,6 +267,51 @@ tuned! {
     least_gain: f64 = 0.05;
     /// The most trials.
     most_steps: u64 = 12;
+
+    // Synthesis. These were chosen by how well a recogniser understood resynthesised training speech.
+
+    /// A voiced frame's glottis starts to open when its hiss is this far above its formant band,
+    breathy_hiss_db: f32 = -12.0;
+    /// and is wide open this much higher.
+    breathy_range_db: f32 = 20.0;
+    /// The glottis's mean area in plain voice, and wide open.
+    glottis_cm2: [f32; 2] = [0.04, 0.3];
+    /// The pressure behind a closure settles in this time, for each cm² that fills or drains the mouth.
+    filling_s_cm2: f32 = 0.004;
+    /// The share of a period for which the glottis is open.
+    open_quotient: f32 = 0.6;
+    /// The pulses lose their harmonics above the first of these, and above the second as the mouth's pressure stifles them.
+    voice_corner_hz: [f32; 2] = [8_000.0, 300.0];
+    /// Soft tissue seals a channel that is no larger than this.
+    sealed_cm2: f32 = 0.05;
+    /// Each source's strength, by which a neutral vowel, a whisper and a sibilant have about the level asked for.
+    pulse_gain: f32 = 200.0;
+    /// The same for breath.
+    breath_gain: f32 = 260.0;
+    /// The same for a jet.
+    jet_gain: f32 = 7.0;
+    /// How much stronger a jet is for each share of the lungs' pressure that it lets out in a millisecond.
+    burst_gain: f32 = 80.0;
+    /// How much louder a jet is when it hits the teeth.
+    teeth_gain: f32 = 4.0;
+    /// Breath falls by 6 dB an octave above this.
+    breath_corner_hz: f32 = 500.0;
+    /// So does a jet's noise above this: without the teeth, and with them.
+    jet_corner_hz: [f32; 2] = [4_000.0, 5_000.0];
+    /// A tip that is drawn back this far from the teeth begins to leave a cavity under the tongue,
+    sublingual_cm: f32 = 0.9;
+    /// which has this cross-section.
+    sublingual_cm2: f32 = 3.0;
+    /// The area of the nasal port, over the square of the velum's opening.
+    port_shape: f32 = 2.0;
+    /// How many times more the nose's folds absorb than a smooth tube does.
+    nasal_friction: f32 = 8.0;
+    /// How much of the pressure in the throat its walls radiate.
+    wall_radiation: f32 = 0.005;
+    /// The most by which the sound is turned up to a measured level, and down to it.
+    level_gain: [f32; 2] = [4.0, 30.0];
+    /// How much the levels 10 ms to either side count in that.
+    level_smoothing: f32 = 0.15;
 
     // Fitting a prior to several speakers. The amounts are in tokens.
 

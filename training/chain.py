@@ -102,7 +102,8 @@ class Chain:
                 if not (grid := corpus / f"{recording}.TextGrid").exists():
                     shutil.copyfile(self.speech.work / f"grids/measured/{speaker}/{recording}.TextGrid", grid)
             fitted = self.run("train", "prior", *self.token_tables(False), corpus, "--model", plain)
-            model.write_text(json.dumps(extended.centred(json.loads(fitted)), separators=(",", ":")) + "\n")
+            whole = extended.with_velum(extended.centred(json.loads(fitted)))
+            model.write_text(json.dumps(whole, separators=(",", ":")) + "\n")
             self.run("codebook", "build", "--model", model, "-o", folder / self.codebook.name)
 
         once(self.model.parent, fit)

@@ -1,13 +1,15 @@
 """Maeda's model, extended so that it can make consonants. Every added number is our own choice.
 
 The front of the grid follows an apex that advances and retracts, with a cavity in front of it. The tip can curl and the
-dorsum can rise on their own, and the lower lip can meet the upper teeth.
+dorsum can rise on their own, the lower lip can meet the upper teeth, and the velum can open.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from maeda import CREDIT, PARAMETERS, Array, grid_lines, linear, point
+from scipy.linalg import block_diag
 
 ADDED = ["tip_advance", "tip_curl", "dorsum_height", "lip_tuck"]
 NAMES = PARAMETERS + ADDED
@@ -27,6 +29,8 @@ ROOF_ALPHA_FACTOR = 1.3
 # The coils lie on these lines, about 8, 25 and 42 mm behind the apex, and slide with this share of its advance.
 COILS = [(23.7, 1.0), (20.9, 0.7), (17.6, 0.5)]
 ADDED_SD = [0.7, 0.4, 0.5, 0.45]
+# The velum's opening for one standard deviation.
+VELUM_MM = 4.0
 
 
 def quantity(mean: float = 0, **loadings: float) -> Array:
@@ -113,15 +117,31 @@ def extend(maeda: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def with_linears(part: Any, change: Callable[[dict[str, Any]], Any]) -> Any:
+    """A part of a model, with each linear quantity in it changed."""
+    if isinstance(part, dict):
+        return change(part) if "loadings" in part else {name: with_linears(own, change) for name, own in part.items()}
+    return [with_linears(own, change) for own in part] if isinstance(part, list) else part
+
+
 def centred(model: dict[str, Any]) -> dict[str, Any]:
     """The same model with the added parameters' zero at their resting values."""
     rest = np.r_[np.zeros(len(PARAMETERS)), model["prior"]["mean"][len(PARAMETERS) :]]
 
-    def moved(part: Any) -> Any:
-        if isinstance(part, dict) and "loadings" in part:
-            return linear(np.r_[part["mean"] + rest @ part["loadings"], part["loadings"]])
-        if isinstance(part, dict):
-            return {name: moved(value) for name, value in part.items()}
-        return [moved(value) for value in part] if isinstance(part, list) else part
+    def moved(part: dict[str, Any]) -> Any:
+        return linear(np.r_[part["mean"] + rest @ part["loadings"], part["loadings"]])
 
-    return dict(moved(model)) | {"prior": model["prior"] | {"mean": (model["prior"]["mean"] - rest).tolist()}}
+    prior = model["prior"] | {"mean": (model["prior"]["mean"] - rest).tolist()}
+    return dict(with_linears(model, moved)) | {"prior": prior}
+
+
+def with_velum(model: dict[str, Any]) -> dict[str, Any]:
+    """A last parameter opens the velum, and moves nothing else. No sensor has measured it, so it is added after the fit."""
+    count, prior = len(model["parameters"]), model["prior"]
+    spreads = {name: block_diag(prior[name], 1.0).tolist() for name in ("covariance", "token_covariance")}
+    return dict(with_linears(model, lambda part: part | {"loadings": [*part["loadings"], 0.0]})) | {
+        "parameters": [*model["parameters"], "velum"],
+        "optional_parameters": model["optional_parameters"] + 1,
+        "velum_opening_mm": {"mean": 0.0, "loadings": [0.0] * count + [VELUM_MM]},
+        "prior": prior | spreads | {"mean": [*prior["mean"], 0.0]},
+    }

@@ -21,15 +21,16 @@ Row = dict[str, Any]
 Tuning = dict[str, object]
 
 PHYSICS, DEFAULT = "formants,level", "formants,level,spectrum"
+ENCODER = f"{DEFAULT} --encoder"
 DISTURBED = ("telephone", "white noise at 5 dB", "music at 5 dB", "a talker at 5 dB", "reverberation", "clipping")
 # Each set of recordings, and the cues with which it is scored. The last four have labels and no sensors.
 CUES = {
-    "measured": ["formants", PHYSICS, "spectrum", DEFAULT],
+    "measured": ["formants", PHYSICS, "spectrum", DEFAULT, ENCODER],
     "labelled": [PHYSICS, f"{PHYSICS},phones", DEFAULT, f"{DEFAULT},phones"],
     "8 kHz": [PHYSICS, DEFAULT],
     "white noise at 10 dB": [PHYSICS, DEFAULT],
     **{condition: [DEFAULT] for condition in DISTURBED},
-    "words": [DEFAULT],
+    "words": [DEFAULT, ENCODER],
     "words in other rooms": [DEFAULT],
     "learners": [DEFAULT],
     "learners in other rooms": [DEFAULT],
@@ -101,7 +102,7 @@ def scores(chain: Chain, condition: str, cues: str = DEFAULT, tuning: Tuning | N
     """What `artinv eval` says of one set."""
     write = write_voices if condition.startswith(("words", "learners")) else write_measured
     corpus = once(chain.out / "left-out" / condition, partial(write, chain, condition))
-    engine = ["--codebook", chain.codebook, "--spectral-cue", chain.cue, "--cues", cues]
+    engine = ["--codebook", chain.codebook, "--spectral-cue", chain.cue, "--cues", *cues.split()]
     row: Row = json.loads(chain.run("eval", corpus, *engine, "--json", tuning=tuning))
     closures = row.pop("closures") or {"stops": {}}
     return row | closures | {name: stops["closed_at_percent"][name] for name, stops in closures["stops"].items()}
@@ -144,8 +145,10 @@ def report(chains: list[Chain]) -> None:
     figures = ["r", "rmse_mm", "amplitude", "speed_ratio", "band_90_coverage_percent", "stated_sd_mm"]
     print(table.pivot(index=["data", "cues"], columns="speaker", values="r").round(2).to_string(na_rep=""))
     print(table.groupby(["data", "cues"])[figures].mean().round(3).to_string())
-    gestures: list[Row] = [row["gestures"] for row in closures if (row["data"], row["cues"]) == ("measured", DEFAULT)]
-    found = pd.json_normalize(gestures)
-    print("Gestures, with each fold weighted by its count of", list(found["count"]))
-    print((found.drop(columns="count").T @ found["count"] / found["count"].sum()).round(2).to_string())
+    for cues in (DEFAULT, ENCODER):
+        found = pd.json_normalize(
+            [row["gestures"] for row in closures if (row["data"], row["cues"]) == ("measured", cues)]
+        )
+        print(f"Gestures from {cues}, with each fold weighted by its count of", list(found["count"]))
+        print((found.drop(columns="count").T @ found["count"] / found["count"].sum()).round(2).to_string())
     print(pd.DataFrame(closures).groupby(["data", "cues"])[CLOSURES].mean().round(1).to_string())

@@ -5,10 +5,24 @@
 """
 
 from ._columns import Columns
+from ._figures import Figure, plot
 from ._inversion import Inversion
-from ._jobs import formants, forward, gestures, invert, synth
+from ._jobs import formants, forward, gestures, invert, synth, track
 from ._models import Codebook, Model
 from ._native import VERSION
 
 __version__ = VERSION
-__all__ = ["Codebook", "Columns", "Inversion", "Model", "formants", "forward", "gestures", "invert", "synth"]
+__all__ = [
+    "Codebook",
+    "Columns",
+    "Figure",
+    "Inversion",
+    "Model",
+    "formants",
+    "forward",
+    "gestures",
+    "invert",
+    "plot",
+    "synth",
+    "track",
+]

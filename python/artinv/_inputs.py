@@ -4,7 +4,7 @@ import csv
 import io
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
@@ -40,6 +40,9 @@ class Options:
     alphabet: str | None = None
     phone_table: str | None = None
     spectral_cue: str | None = None
+    encoder: bool = False
+    encoder_folder: str | None = None
+    predictions: str | None = None
     step_s: float | None = None
     per_interval: list[float] | None = None
     areas: bool = False
@@ -51,6 +54,12 @@ class Options:
     def __post_init__(self) -> None:
         if self.channel is not None and self.channel < 1:
             raise ValueError("channels are counted from 1")
+
+    def with_encoder(self, encoder: bool | FilePath) -> "Options":
+        """These options with the encoder on or off, or taken from a folder."""
+        return replace(
+            self, encoder=bool(encoder), encoder_folder=None if isinstance(encoder, bool) else absolute(encoder)
+        )
 
 
 @dataclass(frozen=True)
@@ -66,6 +75,11 @@ class Recipe:
 def absolute(path: FilePath | None) -> str | None:
     """A path that still holds when the working folder has changed."""
     return None if path is None else os.path.abspath(path)
+
+
+def listed(names: str | Iterable[str] | None) -> list[str]:
+    """Names given as a list, or with commas between them."""
+    return [] if names is None else names.split(",") if isinstance(names, str) else [str(name) for name in names]
 
 
 def table_source(given: Input) -> str | bytes | None:

@@ -9,13 +9,20 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._columns import Columns
-from ._inputs import FilePath, Input, Options, Source, Table, absolute, corpus_paths, speech_source, table_source
+from ._inputs import (
+    FilePath,
+    Input,
+    Options,
+    Source,
+    Table,
+    absolute,
+    corpus_paths,
+    listed,
+    speech_source,
+    table_source,
+)
 from ._inversion import Inversion
 from ._models import Codebook, Model
-
-
-def _listed(cues: str | Iterable[str] | None) -> str | None:
-    return cues if cues is None or isinstance(cues, str) else ",".join(cues)
 
 
 def _tabulate(
@@ -53,6 +60,8 @@ def invert(
     alphabet: str | None = None,
     phone_table: FilePath | None = None,
     spectral_cue: FilePath | None = None,
+    encoder: bool | FilePath = False,
+    predictions: FilePath | None = None,
     channel: int | None = None,
     ceiling_hz: float | None = None,
     all_speech: bool = False,
@@ -79,18 +88,19 @@ def invert(
         tier=tier,
         sensors=sensors,
         speaker_by=speaker_by,
-        cues=_listed(cues),
+        cues=None if cues is None else ",".join(listed(cues)),
         trust_formants=trust_formants,
         alphabet=alphabet,
         phone_table=absolute(phone_table),
         spectral_cue=absolute(spectral_cue),
+        predictions=absolute(predictions),
         step_s=step_s,
         per_interval=None if per_interval is None else list(per_interval),
         areas=areas,
         contours=contours,
         velocities=velocities,
         normalise=normalise,
-    )
+    ).with_encoder(encoder)
     return Inversion(*_tabulate("invert", speech, sample_rate, codebook, options, threads), codebook, options)
 
 
@@ -126,6 +136,8 @@ def gestures(
     speaker_by: str | None = None,
     cues: str | Iterable[str] | None = None,
     alphabet: str | None = None,
+    encoder: bool | FilePath = False,
+    predictions: FilePath | None = None,
     channel: int | None = None,
     sensors: str | None = None,
     threads: int | None = None,
@@ -138,10 +150,11 @@ def gestures(
         tier=tier,
         sensors=sensors,
         speaker_by=speaker_by,
-        cues=_listed(cues),
+        cues=None if cues is None else ",".join(listed(cues)),
         alphabet=alphabet,
+        predictions=absolute(predictions),
         threshold_percent=threshold_percent,
-    )
+    ).with_encoder(encoder)
     return _tabulate("gestures", speech, sample_rate, codebook, options, threads)[0]
 
 
@@ -161,13 +174,26 @@ def forward(
                 f"give a row of {', '.join(model.parameters)} for each shape, not an array of {rows.shape}"
             )
         source = (rows.ravel(), rows.shape[1], 0)
-    return Columns(_native.forward(source, model._native, areas, contours))
+    return Columns(*_native.forward(source, model._native, areas, contours))
 
 
 def synth(trajectory: FilePath | Table, model: Model | FilePath | None = None) -> tuple[NDArray[np.float32], int]:
-    """The sound of a trajectory, and its sample rate. By default an `Inversion` is played through its own model."""
+    """The sound of a trajectory, and its sample rate. By default an `Inversion` is played through its own model.
+
+    Edits that cannot be met give a warning.
+    """
     if model is None and isinstance(trajectory, Inversion):
         model = trajectory.codebook.model
     if (source := table_source(trajectory)) is None:
         raise TypeError("give a table with a column for each parameter, or its file")
-    return _native.synth(source, (model if isinstance(model, Model) else Model(model))._native)
+    samples, rate_hz, notes = _native.synth(source, (model if isinstance(model, Model) else Model(model))._native)
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    return samples, rate_hz
+
+
+def track(film: FilePath, keys: FilePath | Table, pixel_mm: float, *, threads: int | None = None) -> Columns:
+    """The contours of every frame of a video or a folder of images, from those of the key frames."""
+    if (source := table_source(keys)) is None:
+        raise TypeError("give the keys as a table of frame, part, x_px and y_px, or its file")
+    return Columns(_native.track(film, source, pixel_mm, threads))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -11,10 +12,15 @@ from ._inputs import FilePath, Input, Options, Recipe, Table, absolute, speech_s
 
 
 class Model:
-    """A linear articulatory model: the one in a file, Maeda's for "maeda", or else the built-in one."""
+    """A linear articulatory model: the one in a file, Maeda's for "maeda", or else the built-in one.
+
+    A model that has only a tongue borrows the rest of its tract, with a warning.
+    """
 
     def __init__(self, path: FilePath | None = None) -> None:
-        self._native = _native.Model.built_in() if path is None else _native.Model.find(path)
+        self._native, notes = (_native.Model.built_in(), []) if path is None else _native.Model.find(path)
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
 
     @classmethod
     def _of(cls, native: _native.Model) -> "Model":
@@ -78,6 +84,7 @@ class Codebook:
         seed: int = 1,
         tokens: bool = False,
         calibrate: bool = False,
+        encoder: bool | FilePath = False,
         palate: FilePath | None = None,
         sensors: str | None = None,
         textgrid: FilePath | None = None,
@@ -95,9 +102,13 @@ class Codebook:
         sources = [speech_source(given, sample_rate) for given in each]
         if calibrate and not sources:
             raise ValueError("calibrate needs inputs with measured sensors")
+        if encoder and not calibrate:
+            raise ValueError("the encoder is for calibration; give calibrate=True too")
         if palate is not None and not calibrate:
             raise ValueError("a palate trace is for calibration; give calibrate=True too")
-        options = Options(channel, ceiling_hz, all_speech, tokens, absolute(textgrid), tier, sensors)
+        options = Options(channel, ceiling_hz, all_speech, tokens, absolute(textgrid), tier, sensors).with_encoder(
+            encoder
+        )
         recipe = Recipe(name, size, seed, calibrate, absolute(palate), threads)
         native, notes = _native.Codebook.build(sources, (model or Model())._native, options, recipe)
         return cls._of(native, notes)

@@ -2,6 +2,8 @@
 //!
 //! Every call that does real work runs through [`work::detached`], which releases the interpreter.
 
+mod figures;
+mod images;
 mod models;
 mod shapes;
 mod speech;
@@ -21,6 +23,9 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("DEFAULT_CODEBOOK_SIZE", artinv::Codebook::DEFAULT_SIZE)?;
     module.add_class::<models::Model>()?;
     module.add_class::<models::Codebook>()?;
+    module.add_class::<figures::Figure>()?;
+    module.add_function(wrap_pyfunction!(figures::plot, module)?)?;
+    module.add_function(wrap_pyfunction!(images::track, module)?)?;
     module.add_function(wrap_pyfunction!(run, module)?)?;
     module.add_function(wrap_pyfunction!(shapes::forward, module)?)?;
     module.add_function(wrap_pyfunction!(shapes::synth, module)?)?;

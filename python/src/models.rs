@@ -7,12 +7,13 @@ use artinv::export::{Extras, FamilySheet, Sheet};
 use artinv::formats::table::Table;
 use artinv::learn::{SpeakerRecipe, read_palate};
 use artinv::model::Anatomy;
+use artinv::model_builder::completed;
 use artinv::output::Guard;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::speech::{Options, Source, inputs, paths};
-use crate::work::{detached, exception, keyword, to_dict};
+use crate::work::{detached, exception, keyword, to_dict, worded};
 
 #[pyclass(frozen, module = "artinv._native")]
 pub struct Model(pub artinv::Model);
@@ -25,13 +26,14 @@ impl Model {
     }
 
     #[staticmethod]
-    fn find(py: Python<'_>, name: PathBuf) -> PyResult<Self> {
-        detached(py, None, || artinv::Model::find(&name).map(Self))
+    fn find(py: Python<'_>, name: PathBuf) -> PyResult<(Self, Vec<String>)> {
+        let (model, note) = detached(py, None, || completed(artinv::Model::find(&name)?))?;
+        Ok((Self(model), worded(&note)))
     }
 
     #[staticmethod]
     fn from_json(py: Python<'_>, text: &str) -> PyResult<Self> {
-        detached(py, None, || artinv::Model::from_json(text.as_bytes()).map(Self))
+        detached(py, None, || Ok(Self(completed(artinv::Model::from_json(text.as_bytes())?)?.0)))
     }
 
     fn to_json(&self) -> String {
@@ -105,7 +107,7 @@ impl Codebook {
             }
             let engine = options.engine(None)?;
             engine.check_one_speaker(&paths(&sources))?;
-            let ((inputs, mut errors), mut notes) = (inputs(&engine, sources)?, Vec::new());
+            let ((inputs, mut errors), mut notes) = (inputs(sources, |paths| engine.list(paths))?, Vec::new());
             let palate_mm = palate.map(|path| read_palate(&Table::read(&path)?)).transpose()?;
             let recipe = SpeakerRecipe { name, size, seed, calibrate, palate_mm };
             let built =

@@ -11,7 +11,7 @@ use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyDict;
 
 use crate::models::Codebook;
-use crate::work::{detached, exception, keyword, to_dict};
+use crate::work::{detached, exception, keyword, to_dict, worded};
 
 /// A copy of an array, which Python cannot change while it is worked on.
 pub struct Floats(pub Vec<f32>);
@@ -52,8 +52,11 @@ impl Source {
 }
 
 /// The inputs below the paths, and then those in memory, with an error for each folder that fails.
-pub fn inputs(engine: &Engine, sources: Vec<Source>) -> Result<(Vec<Input>, Vec<Error>)> {
-    let (mut inputs, errors) = engine.list(&paths(&sources))?;
+pub fn inputs(
+    sources: Vec<Source>,
+    list: impl FnOnce(&[PathBuf]) -> Result<(Vec<Input>, Vec<Error>)>,
+) -> Result<(Vec<Input>, Vec<Error>)> {
+    let (mut inputs, errors) = list(&paths(&sources))?;
     for source in sources.into_iter().filter(|source| !matches!(source, Source::Path(_))) {
         inputs.push(source.input()?);
     }
@@ -149,10 +152,10 @@ pub fn tabulate<'py>(
         let (engine, given) = (options.engine(codebook)?, paths(&sources));
         let mut notes: Vec<String> =
             engine.passed_over(&given).iter().map(|(folder, note)| format!("{}: {note}", folder.display())).collect();
-        let (mut inputs, mut errors) = inputs(&engine, sources)?;
+        let (mut inputs, mut errors) = inputs(sources, |paths| engine.list(paths))?;
         if let (false, [input]) = (many, &inputs[..]) {
             let results = engine.run(job, input)?;
-            return Ok((Some(results.columns()), results.notes().map(|note| note.worded(keyword)).collect(), errors));
+            return Ok((Some(results.columns()), worded(results.notes()), errors));
         }
         let mut parts = Vec::new();
         engine.study(job, &mut inputs, |event| {

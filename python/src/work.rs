@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use artinv::export::{Columns, Values};
-use artinv::{Error, Setting};
+use artinv::{Error, Note, Setting};
 use numpy::PyArray1;
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
@@ -44,9 +44,15 @@ pub fn detached<T: Send>(
 /// A setting as its keyword.
 pub fn keyword(setting: Setting) -> String {
     match setting {
-        Setting::AllSpeech | Setting::Tokens | Setting::Force => format!("`{}=True`", setting.name()),
+        Setting::AllSpeech | Setting::Tokens | Setting::Force | Setting::Encoder => {
+            format!("`{}=True`", setting.name())
+        }
         _ => format!("`{}=`", setting.name()),
     }
+}
+
+pub fn worded<'a>(notes: impl IntoIterator<Item = &'a Note>) -> Vec<String> {
+    notes.into_iter().map(|note| note.worded(keyword)).collect()
 }
 
 /// A failed read is an `OSError`, and any other error a `ValueError`.

@@ -163,3 +163,23 @@ def test_gestures_are_the_commands_from_a_recording_and_from_its_inversion(run, 
     assert abs(inversion["tt_y_z"][inversion["speech"] == 1].std() - 1) < 1e-3
     again = artinv.gestures(inversion, threshold_percent=30)
     assert np.allclose(again["maximum_s"], ours["maximum_s"], atol=1e-3)
+
+
+def test_a_figure_is_the_commands(run: Run, tmp_path: Path) -> None:
+    assert artinv.plot(RECORDING, at=1.0).svg.encode() == run("plot", RECORDING, "--at=1")
+    figure = artinv.plot(artinv.invert(VOWELS, tokens=True), by="vowel", only=["i"])
+    assert figure.svg.count('class="mean"') == 1 and ">i (1)<" in figure.svg
+    figure.save(tmp_path / "vowels.png")
+    assert (tmp_path / "vowels.png").read_bytes().startswith(b"\x89PNG")
+    with pytest.raises(ValueError, match="svg or .png"):
+        figure.save(tmp_path / "vowels.pdf")
+
+
+def test_predictions_and_edits_reach_the_engine(run: Run, tmp_path: Path) -> None:
+    np.save(path := tmp_path / "sparc.npy", np.sin(np.arange(200)[:, None] / 5 + np.arange(12)))
+    assert_rounds_to(artinv.invert(RECORDING, predictions=path), run("invert", RECORDING, "--predictions", path))
+    assert artinv.forward({"lip_aperture_mm": [3.0]})["lip_aperture_mm"] == pytest.approx(3.0, abs=0.1)
+    with pytest.warns(UserWarning, match="tb_y_mm"):
+        artinv.synth({"tb_y_mm": [90.0]})
+    with pytest.raises(ValueError, match="model.safetensors"):
+        artinv.invert(RECORDING, encoder=tmp_path)

@@ -8,6 +8,7 @@ use super::{MEL_BANDS, MelFrame, SILENCE_DB};
 use crate::acoustics::FORMANTS;
 use crate::encoder::Hidden;
 use crate::flaws::Flaws;
+use crate::tuning::TUNED;
 
 /// An unvoiced frame shows the tract's resonances if it is this loud: a whisper, an /h/, a creak.
 const AUDIBLE_DB: f32 = 28.0;
@@ -74,6 +75,18 @@ impl Frame {
             formant_hz: mix_each(self.formant_hz, other.formant_hz),
             bandwidth_hz: mix_each(self.bandwidth_hz, other.bandwidth_hz),
             formant_sd: mix_each(self.formant_sd, other.formant_sd),
+        }
+    }
+
+    /// How far the glottis stands open, from 0 in plain voice to 1 without voice. A voice that hisses needs more air.
+    pub(crate) fn glottal_opening(&self, is_voiced: bool) -> f32 {
+        let hissing = (self.hiss_db - self.resonance_db - TUNED.breathy_hiss_db) / TUNED.breathy_range_db;
+        if !is_voiced {
+            1.0
+        } else if hissing.is_nan() {
+            0.0
+        } else {
+            hissing.clamp(0.0, 1.0)
         }
     }
 

@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::endings::{Format, check_ending};
 use super::options::{GeometryArgs, ModelArgs};
-use super::outcome::{Outcome, Target};
+use super::outcome::{Outcome, Target, say_note};
 use crate::export::forward;
 use crate::formats::table::Table;
 use crate::output::Guard;
@@ -33,7 +33,8 @@ impl Forward {
         let guard = Guard::new(self.model.file().into_iter().chain([self.shapes.as_path()]), force);
         let target = Target::new(&guard, self.output.as_deref(), None)?;
         let model = self.model.read()?;
-        let sheet = forward(&Table::read(&self.shapes)?, &model, self.geometry.extras())?;
+        let (sheet, notes) = forward(&Table::read(&self.shapes)?, &model, self.geometry.extras())?;
+        notes.iter().for_each(|note| say_note(Some(&self.shapes), note));
         Ok(target.write(|out| sheet.write_csv(out))?)
     }
 }

@@ -12,8 +12,10 @@ mod model;
 mod options;
 mod outcome;
 mod pipes;
+mod plot;
 mod report;
 mod synth;
+mod track;
 mod train;
 mod train_all;
 
@@ -51,6 +53,9 @@ enum Command {
     Gestures(gestures::Gestures),
     Forward(forward::Forward),
     Report(report::ReportCommand),
+    Plot(plot::Plot),
+    Trace(track::Trace),
+    Track(track::Track),
     Synth(synth::Synth),
     #[command(subcommand)]
     Codebook(codebook::CodebookCommand),
@@ -73,6 +78,9 @@ impl Command {
             Self::Gestures(command) => command.run(force),
             Self::Forward(command) => command.run(force),
             Self::Report(command) => command.run(force),
+            Self::Plot(command) => command.run(force),
+            Self::Trace(command) => command.run(force),
+            Self::Track(command) => command.run(force),
             Self::Synth(command) => command.run(force),
             Self::Codebook(command) => command.run(force),
             Self::Eval(command) => command.run(force),

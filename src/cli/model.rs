@@ -11,6 +11,7 @@ use crate::{Error, InFile, Result, analysis, audio};
 use crate::{ReadOptions, Utterance};
 
 use super::endings::{Format, check_ending};
+use super::options::sounding_tract;
 use super::outcome::{Failure, Outcome, Target, exit_status, say, usage, write_named};
 use crate::output::{Guard, Origin};
 
@@ -233,6 +234,11 @@ fn paired_frames(
         let foreign = || table.error("the model was not built from these contours; build it again from them");
         let recipe = Recipe::from_json(model.statistics.get("recipe").ok_or_else(foreign)?.to_string().as_bytes())?;
         let built = model_builder::build(&speakers_in(table, speaker)?[0], &measures_of(measures, speaker)?, &recipe)?;
+        if built.model.tube.is_none() {
+            return Err(
+                table.error("a tongue alone does not explain its frames' formants; give recordings of the speaker")
+            );
+        }
         return if built.is_origin_of(model) { Ok(Some((built.shapes, built.measures))) } else { Err(foreign()) };
     }
     if !model.parameters.iter().any(|name| table.has(name)) {
@@ -255,7 +261,7 @@ fn recorded_vowels_hz(path: &Path) -> Result<Vec<[f32; FORMANTS]>> {
 }
 
 fn fit_areas(arguments: &FitAreas, force: bool) -> Outcome {
-    let tract = Tract::new(Model::find(&arguments.model)?).in_file(&arguments.model)?;
+    let tract = sounding_tract(&arguments.model)?;
     let (mut shapes, mut measures, mut vowels_hz) = (Vec::new(), Vec::new(), Vec::new());
     let mut read = vec![arguments.model.clone()];
     for path in &arguments.inputs {

@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use clap::Args;
 
+use super::outcome::say_note;
 use crate::analysis::{CEILING_RANGE_HZ, STEP_RANGE_S};
 use crate::cues::{Alphabet, Cues};
 use crate::export::Extras;
 use crate::formats::sensors::ChannelMap;
 use crate::model::Tract;
+use crate::model_builder::completed;
 use crate::{Codebook, Engine, InFile, Model, Options, Result};
 
 /// A parser for a number within a range.
@@ -171,11 +173,18 @@ impl ModelArgs {
     /// A model that can make sound.
     pub fn read(&self) -> Result<Model> {
         match (&self.model, &self.codebook) {
-            (Some(path), _) => Tract::new(Model::find(path)?).map(|tract| tract.model().clone()).in_file(path),
+            (Some(path), _) => Ok(sounding_tract(path)?.model().clone()),
             (_, Some(path)) => Ok(Codebook::read(path)?.model().clone()),
             _ => Ok(Model::built_in()),
         }
     }
+}
+
+/// The model of that name or file. One that has only a tongue borrows the rest, and the user is told.
+pub fn sounding_tract(name: &Path) -> Result<Tract> {
+    let (model, note) = completed(Model::find(name)?).in_file(name)?;
+    note.iter().for_each(|note| say_note(Some(name), note));
+    Tract::new(model).in_file(name)
 }
 
 #[derive(Args)]

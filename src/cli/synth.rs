@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::endings::{Format, check_ending};
 use super::options::ModelArgs;
-use super::outcome::{Outcome, Target, require_file_or_pipe};
+use super::outcome::{Outcome, Target, require_file_or_pipe, say_note};
 use crate::audio::{RATE_HZ, wav_bytes};
 use crate::formats::table::Table;
 use crate::output::{Guard, Origin};
@@ -17,7 +17,7 @@ use crate::output::{Guard, Origin};
   artinv invert speech.wav -o speech.csv && artinv synth speech.csv -o again.wav
   artinv synth examples/shapes.csv -o vowels.wav")]
 pub struct Synth {
-    /// A table with a column for each of the model's parameters, and any of time_s, f0_hz, voiced and level_db
+    /// A table from `invert`, edited or not; or parameters or positions, with any of time_s, f0_hz, voiced and level_db
     #[arg(value_name = "TRAJECTORY.csv")]
     trajectory: PathBuf,
     #[command(flatten)]
@@ -39,8 +39,9 @@ impl Synth {
         }
         let origin = Origin::new(&self.trajectory, std::slice::from_ref(&self.trajectory));
         let target = Target::new(&guard, output, Some(&origin))?;
-        target
-            .write_bytes(&wav_bytes(&crate::synth::from_table(&Table::read(&self.trajectory)?, &model)?, RATE_HZ)?)?;
+        let (sound, notes) = crate::synth::from_table(&Table::read(&self.trajectory)?, &model)?;
+        notes.iter().for_each(|note| say_note(Some(&self.trajectory), note));
+        target.write_bytes(&wav_bytes(&sound, RATE_HZ)?)?;
         Ok(guard.finish()?)
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::acoustics::FORMANTS;
 use crate::model::{Gesture, Linear, Model, Region, Tract};
 use crate::simd::LANES;
+use crate::tuning::TUNED;
 
 /// No sound target or precision comes near this, and beyond it single precision would overflow.
 const LARGEST: f32 = 1e4;
@@ -190,6 +191,25 @@ impl<'a> Evidence<'a> {
             .iter_mut()
             .zip(self.frames.clone())
             .for_each(|(weight, frame)| *weight = weight.min(share(frame).max(0.0)));
+    }
+
+    /// Says how nasal each frame is, from 0 to 1, with a precision on that scale. The velum opens so far, and the
+    /// formants, which are no longer the mouth's alone, count for less.
+    pub fn add_nasality(&mut self, at: impl Fn(usize) -> (f32, f32)) {
+        let nasality =
+            |frame: usize| Some(at(frame)).filter(|(nasality, precision)| *nasality >= 0.0 && *precision > 0.0);
+        self.discount_formants(|frame| {
+            1.0 - TUNED.nasal_discount * nasality(frame).map_or(0.0, |(nasality, _)| nasality)
+        });
+        let Model { velum_opening_mm: Some(opening_mm), prior, .. } = self.model() else { return };
+        let widest_mm = opening_mm.at(&prior.mean) + TUNED.nasal_sd * prior.sd(opening_mm);
+        self.add(Observable::Linear(opening_mm.clone()), Loss::Square, |frame| {
+            // The sound follows the port's area, which grows with the square of the opening. A shut velum presses.
+            let share = |nasality: f32| (nasality.min(1.0).sqrt() - TUNED.velum_press) / (1.0 - TUNED.velum_press);
+            nasality(frame).map_or((0.0, 0.0), |(nasality, precision)| {
+                (widest_mm * share(nasality), precision / widest_mm.powi(2))
+            })
+        });
     }
 
     /// For each frame of the piece, what is left of its formants' weight.

@@ -82,6 +82,14 @@ impl Cue for Phones<'_> {
                 })
             });
         }
+        evidence.add_nasality(|frame| {
+            self.frames[frame].map_or((0.0, 0.0), |moment| {
+                let nasality = moment.phone.nasality[usize::from(moment.progress > 0.5)];
+                // A vowel beside a nasal is nasal too, though its label does not say so.
+                let is_plain_vowel = nasality == 0.0 && moment.gestures()[0].constriction().is_none();
+                (nasality, moment.centrality() * TUNED.label_nasal_weight[usize::from(is_plain_vowel)])
+            })
+        });
         evidence.add_posture(|frame, channel| {
             self.frames[frame].map_or((0.0, 0.0), |moment| {
                 let precision = TUNED.frame_weight * moment.centrality() / TUNED.phone_posture_sd.powi(2);

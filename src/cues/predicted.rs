@@ -86,11 +86,11 @@ impl Cue for Predicted<'_> {
         let consonants = || gestures.iter().filter(|(gesture, _)| gesture.constriction().is_some());
         let constricted =
             |frame: usize| consonants().map(|(_, values)| values[frame - first].max(0.0)).sum::<f32>().min(1.0);
-        let nasal = outputs.get("nasal");
-        let nasal = |frame: usize| nasal.map_or(0.0, |nasal| nasal[frame - first].max(0.0));
-        evidence.discount_formants(|frame| {
-            (1.0 - TUNED.constricted_discount * constricted(frame)) * (1.0 - TUNED.nasal_discount * nasal(frame))
-        });
+        evidence.discount_formants(|frame| 1.0 - TUNED.constricted_discount * constricted(frame));
+        if let Some(nasal) = outputs.get("nasal") {
+            evidence
+                .add_nasality(|frame| (nasal[frame - first], self.weight * TUNED.nasal_weight * near_speech[frame]));
+        }
         let Some(rounded) = outputs.get("rounded") else { return Ok(()) };
         if let Some(speech) = outputs.get("speech") {
             // `max` also turns a predictor's NaN into zero.

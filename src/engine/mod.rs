@@ -3,6 +3,7 @@
 mod codebooks;
 mod inputs;
 mod options;
+mod plots;
 mod reading;
 mod results;
 mod speakers;

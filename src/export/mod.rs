@@ -4,7 +4,7 @@
 //! recording's table is never in memory whole.
 
 mod gestures;
-mod positions;
+mod norms;
 mod rows;
 mod shapes;
 mod speech;
@@ -16,7 +16,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 pub(crate) use gestures::{GestureSheet, write_gesture_tiers};
-pub(crate) use positions::Norms;
+pub(crate) use norms::Norms;
 pub use rows::Rows;
 pub use shapes::{FamilySheet, ShapeSheet, forward};
 pub use speech::{SpeechSheet, TokenSheet};

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::positions::{self, positions_mm};
 use super::{Extras, Sheet, Together, within};
 use crate::acoustics::FORMANTS;
 use crate::formats::columns::Columns;
 use crate::formats::shapes::{Shapes, parameter_columns};
 use crate::formats::table::{SpeakersRows, Table};
+use crate::model::positions::{self, positions_mm};
 use crate::model::{Region, Tract};
-use crate::{Family, Model, Result};
+use crate::{Family, Model, Note, Result};
 
 pub(super) fn push<T>(
     columns: &mut Columns,
@@ -40,7 +40,8 @@ pub(super) fn push_shapes(columns: &mut Columns, tract: &Tract, shapes: &[f32]) 
         push(columns, name, &rows, 3, |shape| shape[index]);
     }
     let rows = positions_mm(tract, shapes);
-    positions::names().for_each(|(index, name)| push(columns, format!("{name}_mm"), &rows, 2, |row| row[index]));
+    positions::names(tract.model())
+        .for_each(|(index, name)| push(columns, format!("{name}_mm"), &rows, 2, |row| row[index]));
 }
 
 /// The optional columns that depend on the shapes alone.
@@ -91,7 +92,7 @@ impl Sheet for ShapeSheet<'_> {
     }
 
     fn block(&self, rows: Range<usize>) -> Columns {
-        let (Shapes { tract, values, time_s }, rows) = (self.shapes, within(rows, self.row_count()));
+        let (Shapes { tract, values, time_s, .. }, rows) = (self.shapes, within(rows, self.row_count()));
         let count = tract.parameter_count();
         let (mut columns, shapes) = (Columns::default(), &values[rows.start * count..rows.end * count]);
         if let Some(time_s) = time_s {
@@ -125,13 +126,14 @@ impl Sheet for NamedShapes {
     }
 }
 
-/// The [`ShapeSheet`] of a table, where each of its speakers may have an anatomy of their own.
-pub fn forward(table: &Table, model: &Model, extras: Extras) -> Result<Box<dyn Sheet>> {
-    let speakers = table.each_speaker(|table| Shapes::from_table(table, model))?.into_iter();
+/// The [`ShapeSheet`] of a table, where each of its speakers may have an anatomy of their own; and the notes on its edits.
+pub fn forward(table: &Table, model: &Model, extras: Extras) -> Result<(Box<dyn Sheet>, Vec<Note>)> {
+    let speakers = table.each_speaker(|table| Shapes::from_table(table, model))?;
+    let notes = speakers.iter().flat_map(|speaker| speaker.read.notes().to_vec()).collect();
     let sheet = |SpeakersRows { name, lines, read: shapes }| {
         (Box::new(NamedShapes { name, shapes, extras }) as Box<dyn Sheet>, lines)
     };
-    Ok(Together::boxed(speakers.map(sheet).collect()))
+    Ok((Together::boxed(speakers.into_iter().map(sheet).collect()), notes))
 }
 
 /// The families of shapes that make one sound, a row for each.

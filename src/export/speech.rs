@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
-use super::positions::{self, Norms, Positions, positions_mm};
 use super::rows::{self, Row};
 use super::shapes::{push, push_formants, push_geometry, push_shapes};
-use super::{Columns, Extras, Rows, Sheet, within};
+use super::{Columns, Extras, Norms, Rows, Sheet, within};
 use crate::acoustics::FORMANTS;
 use crate::analysis::{Frame, voicing};
 use crate::error::{Result, ensure};
+use crate::formats::edits::{PARAMETERS_ID, parameters_id};
 use crate::formats::shapes::{TRACT_COLUMNS, parameter_columns};
 use crate::formats::textgrid::Interval;
+use crate::model::positions::{self, Positions, positions_mm};
 use crate::model::{SENSORS, coordinate_names};
 use crate::{Tokens, Trajectory, Utterance};
 
@@ -112,7 +113,7 @@ impl<'a> SpeechSheet<'a> {
             push(columns, format!("{name}_speed_mm_s"), &rows, 1, |row| row[x].hypot(row[x + 1]));
         }
         // A constriction's location jumps from one place to another, and has no velocity.
-        for (index, name) in positions::names().filter(|(_, name)| !name.ends_with("location")) {
+        for (index, name) in positions::names(tract.model()).filter(|(_, name)| !name.ends_with("location")) {
             push(columns, format!("{name}_velocity_mm_s"), &rows, 1, |row| row[index]);
         }
     }
@@ -132,6 +133,8 @@ impl Sheet for SpeechSheet<'_> {
             push_formant_deviations(&mut columns, &frames);
             return columns;
         };
+        let is_voiced = voicing(&self.utterance.tracks.frames);
+        push(&mut columns, "glottal_opening", &frames, 2, |frame| frame.glottal_opening(is_voiced(frame)));
         let shapes = push_trajectory(&mut columns, rows, trajectory, self.norms);
         if self.extras.velocities {
             self.push_velocities(&mut columns, rows, trajectory);
@@ -228,6 +231,10 @@ fn push_trajectory(columns: &mut Columns, rows: &[Row], trajectory: &Trajectory,
     for (name, (value, decimals)) in TRACT_COLUMNS.into_iter().zip(values) {
         push(columns, name, rows, decimals, |_| value);
     }
-    norms.iter().for_each(|norms| norms.push_z_scores(columns, &positions_mm(&speaker.tract, &shapes)));
+    let each: Vec<&[f32]> = shapes.chunks(speaker.tract.parameter_count()).collect();
+    push(columns, PARAMETERS_ID, &each, 0, |shape| {
+        parameters_id(shape, values.map(|(value, _)| f64::from(value))) as f32
+    });
+    norms.iter().for_each(|norms| norms.push_z_scores(columns, &speaker.tract, &shapes));
     shapes
 }

@@ -72,7 +72,7 @@ impl Predictions {
         };
         let open = || npyz::NpyFile::new(bytes).map_err(damaged);
         let file = open()?;
-        let ((&[rows, width] | &[1, rows, width]), by_column) = (file.shape(), file.order() == npyz::Order::Fortran)
+        let (&[rows, width] | &[1, rows, width], by_column) = (file.shape(), file.order() == npyz::Order::Fortran)
         else {
             return Err(Error::invalid("the array needs a row for each frame, and SPARC's 12 columns"));
         };

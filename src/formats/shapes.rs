@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::table::Table;
+use crate::Note;
 use crate::error::{Result, Setting, ensure};
 use crate::model::{Anatomy, MAX_PARAMETERS, Model, Tract};
 
@@ -16,9 +17,10 @@ pub(crate) const TRACT_COLUMNS: [&str; 3] = ["model_id", "mouth_scale", "pharynx
 /// The columns of `docs/columns.md` that are not parameters.
 static OTHER_COLUMNS: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = "(?x-u)^(
-        file | frame | speaker | speech | overlap | phone | word | interval | point_percent | voiced | bridged | level_db | model_id | (time|start|end)_s
+        file | frame | speaker | speech | overlap | phone | word | interval | point_percent | voiced | bridged | level_db | glottal_opening
+        | (model|parameters)_id | (time|start|end)_s
         | (mouth|pharynx)_scale | (fit_f|f|b)[0-4]_hz | (tt|tb|td|jaw|ul|ll)_([xy]_(sd_mm|mm|z|velocity_mm_s)|speed_mm_s)
-        | (lip_(aperture|protrusion) | [a-z]+_constriction(_location)?)_(mm|z|velocity_mm_s)
+        | (lip_(aperture|protrusion) | velum_opening | [a-z]+_constriction(_location)?)_(mm|z|velocity_mm_s)
         | area_[0-9]+_cm2 | length_[0-9]+_cm | (tongue|wall)_[0-9]+_[xy]_mm )$";
     Regex::new(pattern).expect("the pattern is valid")
 });
@@ -45,22 +47,25 @@ pub struct Shapes {
     /// One shape after another.
     pub(crate) values: Vec<f32>,
     pub(crate) time_s: Option<Vec<f64>>,
+    notes: Vec<Note>,
 }
 
 impl Shapes {
-    /// Reads a table with a column for each of the model's parameters. The model takes the size that `invert` wrote
-    /// in the table. Another model's table is refused.
+    /// Reads a table with a column for each of the model's parameters, or with positions such as `tb_y_mm`. A
+    /// position that was edited gives the nearest shape that has it. The model takes the size that `invert` wrote in the
+    /// table. Another model's table is refused.
     pub fn from_table(table: &Table, model: &Model) -> Result<Self> {
         let tract = read_tract(table, model)?;
         let time_s = table.has_exactly("time_s", &[])?.then(|| table.numbers("time_s")).transpose()?;
-        Ok(Self { values: read_shapes(table, tract.model())?, tract, time_s })
+        let (values, notes) = super::edits::edited_shapes(table, &tract)?;
+        Ok(Self { values, tract, time_s, notes })
     }
 
-    /// Takes rows of `width` parameters, one row after another. They may leave out all of the optional ones.
+    /// Takes rows of `width` parameters, one row after another. They may stop short of the optional ones.
     pub fn from_rows(values: Vec<f32>, width: usize, model: &Model) -> Result<Self> {
         let (tract, names) = (Tract::new(model.clone())?, &model.parameters);
         ensure!(
-            [names.len(), names.len() - model.optional_parameters].contains(&width)
+            (names.len() - model.optional_parameters..=names.len()).contains(&width)
                 && values.len().is_multiple_of(width),
             "each row needs {} values ({}), not {width}",
             names.len(),
@@ -72,7 +77,12 @@ impl Shapes {
         );
         let padded = |row: &[f32]| [row, &[0.0; MAX_PARAMETERS][width..names.len()]].concat();
         let values = if width < names.len() { values.chunks(width).flat_map(padded).collect() } else { values };
-        Ok(Self { tract, values, time_s: None })
+        Ok(Self { tract, values, time_s: None, notes: Vec::new() })
+    }
+
+    /// What the user should hear about their edits.
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
     }
 
     /// The model at the speaker's size.
@@ -119,27 +129,34 @@ fn constant(table: &Table, name: &str) -> Result<Option<(usize, f64)>> {
     }
 }
 
-/// `model` at the size that `invert` wrote in a table, or else at its own. Another model's table is refused.
-pub(crate) fn read_tract(table: &Table, model: &Model) -> Result<Tract> {
-    let [id, mouth, pharynx] = TRACT_COLUMNS;
-    let maeda;
-    let model = match constant(table, id)?.filter(|(_, number)| !model.made_table(*number as u32)) {
-        None => model,
-        Some((row, number)) => {
-            // Maeda's model is built in too, so its tables need not name it.
-            maeda = Model::maeda();
-            if !(maeda.made_table(number as u32) && model.id() == Model::built_in().id()) {
-                let error = table.cell_error(row, id, "is another model's");
-                return Err(error.advise("give the {} that made the table, or remove the column", Setting::Codebook));
-            }
-            &maeda
-        }
+/// The model that made a table: `model`, or Maeda's. Another model's table is refused.
+pub(crate) fn tables_model(table: &Table, model: &Model) -> Result<Model> {
+    let Some((row, number)) =
+        constant(table, TRACT_COLUMNS[0])?.filter(|(_, number)| !model.made_table(*number as u32))
+    else {
+        return Ok(model.clone());
     };
+    // Maeda's model is built in too, so its tables need not name it.
+    Some(Model::maeda())
+        .filter(|maeda| maeda.made_table(number as u32) && model.id() == Model::built_in().id())
+        .ok_or_else(|| {
+            let error = table.cell_error(row, TRACT_COLUMNS[0], "is another model's");
+            error.advise("give the {} that made the table, or remove the column", Setting::Codebook)
+        })
+}
+
+/// The size that `invert` wrote in a table, or else the model's own.
+pub(crate) fn read_anatomy(table: &Table) -> Result<Anatomy> {
     let scale = |name: &str| match constant(table, name)? {
         Some((row, scale)) if !Anatomy::SCALE_RANGE.contains(&(scale as f32)) => {
             Err(table.cell_error(row, name, "must lie from 0.3 to 3"))
         }
         given => Ok(given.map_or(1.0, |(_, scale)| scale as f32)),
     };
-    Tract::new(model.with_anatomy(Anatomy { mouth_scale: scale(mouth)?, pharynx_scale: scale(pharynx)? }))
+    Ok(Anatomy { mouth_scale: scale(TRACT_COLUMNS[1])?, pharynx_scale: scale(TRACT_COLUMNS[2])? })
+}
+
+/// A table's model at its speaker's size.
+pub(crate) fn read_tract(table: &Table, model: &Model) -> Result<Tract> {
+    Tract::new(tables_model(table, model)?.with_anatomy(read_anatomy(table)?))
 }

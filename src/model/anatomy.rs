@@ -53,6 +53,7 @@ impl Model {
             }
         }
         model.sensors.iter_mut().for_each(|point| resize(point, scale));
+        model.velum_opening_mm.iter_mut().for_each(|opening_mm| *opening_mm = &*opening_mm * scale);
         if let Some(lips) = model.tube.as_mut().map(|tube| &mut tube.lips) {
             lips.length_mm = &lips.length_mm * scale;
             lips.height_mm = &lips.height_mm * scale;

@@ -50,12 +50,15 @@ impl Model {
             .expect("a model is plain data")
     }
 
-    fn linear_quantities(&self) -> Vec<&Linear> {
-        let points = self.lines.iter().flat_map(|line| std::iter::once(&line.inner).chain(&line.outer));
-        let mut all: Vec<_> = points.chain(&self.sensors).flat_map(|point| [&point.x_mm, &point.y_mm]).collect();
-        if let Some(lips) = self.tube.as_ref().map(|tube| &tube.lips) {
-            all.extend([&lips.length_mm, &lips.height_mm].into_iter().chain(&lips.incisor_limit_cm2));
-            match &lips.area {
+    /// All that the parameters move.
+    pub(crate) fn linear_quantities(&mut self) -> Vec<&mut Linear> {
+        let points = self.lines.iter_mut().flat_map(|line| std::iter::once(&mut line.inner).chain(&mut line.outer));
+        let mut all: Vec<_> =
+            points.chain(&mut self.sensors).flat_map(|point| [&mut point.x_mm, &mut point.y_mm]).collect();
+        all.extend(&mut self.velum_opening_mm);
+        if let Some(lips) = self.tube.as_mut().map(|tube| &mut tube.lips) {
+            all.extend([&mut lips.length_mm, &mut lips.height_mm].into_iter().chain(&mut lips.incisor_limit_cm2));
+            match &mut lips.area {
                 LipArea::Ellipse { width_mm } => all.push(width_mm),
                 LipArea::Quadratic { slopes_cm2, .. } => all.extend(slopes_cm2),
             }
@@ -80,7 +83,7 @@ impl Model {
             );
         }
         ensure!(
-            self.linear_quantities().iter().all(|linear| usable(&[linear.mean]) && one_each(&linear.loadings)),
+            self.clone().linear_quantities().iter().all(|linear| usable(&[linear.mean]) && one_each(&linear.loadings)),
             "every mean and loading must lie within ±{MAX_VALUE}, with {count} loadings to each mean"
         );
         ensure!(

@@ -12,6 +12,8 @@ pub(crate) mod flesh;
 pub(crate) mod gesture;
 pub(crate) mod kernel;
 mod linear;
+mod nearest;
+pub(crate) mod positions;
 mod prior;
 pub(crate) mod sample;
 mod tract;
@@ -99,6 +101,9 @@ pub struct Model {
     pub lines: Vec<GridLine>,
     /// What turns the contours into an area function. A tongue-only model has none.
     pub tube: Option<Tube>,
+    /// The gap between the velum and the back of the throat, which is shut at zero and below. A model may have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub velum_opening_mm: Option<Linear>,
     /// The flesh points named in [`SENSORS`].
     pub sensors: [Point; SENSORS.len()],
     /// Whether the tongue's three sensors are kept on its contour. Otherwise they are linear in the parameters.
@@ -138,6 +143,13 @@ impl Model {
         1_000_000 + crc32fast::hash(&geometry.expect("a model is plain data")) % 9_000_000
     }
 
+    /// The model as it was before an optional velum was added as its last parameter, if one was.
+    fn without_velum(&self) -> Option<Self> {
+        let mut model = Self { velum_opening_mm: None, ..self.clone() };
+        model.parameters.pop().filter(|name| name == "velum" && self.optional_parameters > 0)?;
+        model.linear_quantities().into_iter().all(|linear| linear.loadings.pop() == Some(0.0)).then_some(model)
+    }
+
     /// Whether a table that carries this id was made by this model.
     pub(crate) fn made_table(&self, id: u32) -> bool {
         // Version 0.1.0 wrote up to six digits, which cover only the mean shape.
@@ -146,7 +158,9 @@ impl Model {
             crc32fast::hash(&points.flat_map(Point::mean).flat_map(f32::to_le_bytes).collect::<Vec<u8>>()) % 1_000_000
         };
         let is_altered_maeda = || short_id(&Self::maeda()) == id && Self::maeda().id() != self.id();
-        id == self.id() || (id == short_id(self) && !is_altered_maeda())
+        id == self.id()
+            || self.without_velum().is_some_and(|before| before.id() == id)
+            || (id == short_id(self) && !is_altered_maeda())
     }
 
     /// `tt_x`, `tt_y`, `tb_x` and so on.

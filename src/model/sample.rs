@@ -46,7 +46,7 @@ pub(crate) fn draw(indices: std::ops::Range<u32>, parameters: usize, seed: u32) 
 /// The prior's mode for one gesture: the prior, given that the gesture's targets are met.
 pub(crate) struct Mode {
     gesture: Gesture,
-    /// A whitened draw x becomes `keep × x + shift`. None for the open mode, which is the prior itself.
+    /// A whitened draw x becomes `keep × x + shift`. None where the mode is the prior itself.
     conditioning: Option<(DMatrix<f32>, DVector<f32>)>,
 }
 
@@ -66,6 +66,15 @@ impl Mode {
         }
         targets.extend(
             tract.lips.incisor_limit_cm2.clone().filter(|_| gesture.teeth).map(|limit| (limit, LABIODENTAL_CM2, 0.1)),
+        );
+
+        // The formants are those of the mouth alone, so they stand for shapes whose velum is at rest.
+        targets.extend(
+            tract
+                .model()
+                .velum_opening_mm
+                .iter()
+                .map(|opening_mm| (opening_mm.clone(), opening_mm.at(&prior.mean), 0.01)),
         );
 
         let whitened: Vec<Linear> = targets.iter().map(|(linear, ..)| tract.whitened(linear)).collect();

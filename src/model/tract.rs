@@ -57,6 +57,8 @@ pub struct TractVariables {
     pub velar_constriction_mm: f32,
     /// The narrowest gap in the pharynx.
     pub pharyngeal_constriction_mm: f32,
+    /// The way to the nose; zero when it is shut, and in a model without a velum.
+    pub velum_opening_mm: f32,
 }
 
 /// A [`Model`] that can make sound.
@@ -95,7 +97,7 @@ impl Tract {
         let silent = || {
             Error::invalid(
                 "this model has a tongue but no walls or lips, so it has no area function and cannot make sound; \
-                 build it from contours that include the palate and the pharynx",
+                 `model_builder::completed` lends it generic ones",
             )
         };
         let tube = model.tube.as_ref().ok_or_else(silent)?;
@@ -216,6 +218,7 @@ impl Tract {
                 palatal_constriction_mm: narrowest_mm(Region::Palatal),
                 velar_constriction_mm: narrowest_mm(Region::Velar),
                 pharyngeal_constriction_mm: narrowest_mm(Region::Pharynx),
+                velum_opening_mm: self.velum_opening_mm(shape),
                 lip_aperture_mm: self.lips.height_mm.at(shape).max(0.0),
                 lip_protrusion_mm: self.lips.length_mm.at(shape).max(0.0),
                 tip_constriction_mm,
@@ -224,6 +227,10 @@ impl Tract {
                 body_location_mm,
             }
         }))
+    }
+
+    pub(crate) fn velum_opening_mm(&self, shape: &[f32]) -> f32 {
+        self.model.velum_opening_mm.as_ref().map_or(0.0, |opening_mm| opening_mm.at(shape).max(0.0))
     }
 
     /// The grid lines from one region to another; the nearest line, if the model has none there.

@@ -25,6 +25,8 @@ const LEAST_AREA_SHARE: f64 = 0.15;
 /// Penalties in the units of χ², in Hz: for an area 100 % below that floor, and for changing every area by 100 %.
 const FLOOR_PENALTY_HZ: f64 = 1e5;
 const PAIRED_CHANGE_PENALTY_HZ: f64 = 5.0;
+/// Where the formants are noisy, as a scanner's are, it is this many times the mean χ² that a first fit leaves. Our own choice.
+const NOISY_CHANGE_PENALTY: f64 = 8.0;
 /// A vowel space says much less than paired frames do, so the law stays closer to its start.
 const UNPAIRED_CHANGE_PENALTY_HZ: f64 = 100.0;
 /// One frame in this many is left out to measure the error.
@@ -67,6 +69,10 @@ fn basis(position: f32, distance_cm: f64) -> impl Iterator<Item = f64> {
 
 fn formants_hz(tract: &Tract, shapes: &[f32]) -> FormantRows {
     tract.formants(shapes).iter().map(|formants| formants.frequency_hz.map(f64::from)).collect()
+}
+
+fn chi_of((measured_hz, predicted_hz): (&f64, &f64)) -> f64 {
+    (measured_hz - predicted_hz) / measured_hz.sqrt()
 }
 
 impl<'a> LawSpace<'a> {
@@ -125,9 +131,7 @@ impl<'a> LawSpace<'a> {
             let predicted_hz =
                 self.tract(step).map_or(vec![[0.0; FORMANTS]; measured_hz.len()], |tract| predict(&tract));
             let pairs = measured_hz.as_flattened().iter().zip(predicted_hz.as_flattened());
-            let chi = pairs
-                .filter(|(measured, _)| !measured.is_nan())
-                .map(|(measured, predicted)| (measured - predicted) / measured.sqrt());
+            let chi = pairs.filter(|(measured, _)| !measured.is_nan()).map(chi_of);
             let shares = &self.shares * (&self.start + &self.axes * step);
             let floor = shares.iter().map(|share| floor_weight * (1.0 - share / LEAST_AREA_SHARE).max(0.0));
             let change = step.iter().map(|step| step * change_penalty_hz.sqrt());
@@ -172,16 +176,21 @@ pub fn fit_areas(tract: &Tract, shapes: &[f32], measures: &[FrameMeasure]) -> Re
         (shapes, frames.iter().map(|frame| measures[*frame].formant_hz.map(f64::from)).collect())
     };
     let space = LawSpace::around(tract)?;
-    let refine = |from, frames: &[usize]| {
+    let refine = |from, frames: &[usize], penalty_hz: f64| {
         let (shapes, measured_hz) = gather(frames);
-        space.fit(from, &measured_hz, PAIRED_CHANGE_PENALTY_HZ, |tract| formants_hz(tract, &shapes))
+        space.fit(from, &measured_hz, penalty_hz, |tract| formants_hz(tract, &shapes))
     };
 
     let used: Vec<usize> = heard.iter().copied().step_by(heard.len().div_ceil(MAX_FIT_FRAMES)).collect();
     let left_out: Vec<usize> = used.iter().copied().step_by(LEFT_OUT_EVERY).collect();
     let seen: Vec<usize> = used.iter().copied().filter(|frame| left_out.binary_search(frame).is_err()).collect();
     let vowels: Vec<usize> = seen.iter().copied().filter(|frame| is_vowel[*frame]).collect();
-    let trial = refine(refine(space.origin(), &vowels), &seen);
+    let first = refine(refine(space.origin(), &vowels, PAIRED_CHANGE_PENALTY_HZ), &seen, PAIRED_CHANGE_PENALTY_HZ);
+    let (seen_shapes, seen_hz) = gather(&seen);
+    let predicted_hz = formants_hz(&space.tract(&first)?, &seen_shapes);
+    let chi = Vec::from_iter(seen_hz.as_flattened().iter().zip(predicted_hz.as_flattened()).map(chi_of));
+    let penalty_hz = (NOISY_CHANGE_PENALTY * mean_square(&chi)).max(PAIRED_CHANGE_PENALTY_HZ);
+    let trial = if penalty_hz > PAIRED_CHANGE_PENALTY_HZ { refine(space.origin(), &seen, penalty_hz) } else { first };
     let (unseen, measured_hz) = gather(&left_out);
     let fit = AreaFit {
         paired: true,
@@ -189,7 +198,7 @@ pub fn fit_areas(tract: &Tract, shapes: &[f32], measures: &[FrameMeasure]) -> Re
         before_percent: errors_percent(&measured_hz, &formants_hz(tract, &unseen)),
         after_percent: errors_percent(&measured_hz, &formants_hz(&space.tract(&trial)?, &unseen)),
     };
-    Ok((space.finished(&refine(trial, &used))?, fit))
+    Ok((space.finished(&refine(trial, &used, penalty_hz))?, fit))
 }
 
 fn bands(rows: &FormantRows) -> FormantRows {

@@ -21,6 +21,8 @@ const FULL_TONGUE_MM: f64 = 80.0;
 const LARYNX_WIDTH_MM: f32 = 8.0;
 /// The mean gap at the incisors is at least this: air passes beside teeth that overlap in the midline.
 const LEAST_INCISOR_GAP_MM: f32 = 5.0;
+/// The velum is taken to be shut in at least this share of the frames. Our own choice.
+const SHUT_SHARE: f32 = 0.35;
 
 /// The variables as linear functions of the factors.
 pub(super) struct Regressions<'a> {
@@ -89,6 +91,13 @@ impl<'a> Regressions<'a> {
         let lips_mm = self.measure(Measure::LipHeight).map_or(0.0, |height| height.mean);
         let has_teeth = self.measured.landmarks.has_teeth;
         Linear { mean: if has_teeth { opening.mean } else { lips_mm }.max(LEAST_INCISOR_GAP_MM), ..opening }
+    }
+
+    /// The velum's opening, if a factor moves it. Tracings of a shut velum leave a small gap, which is taken off.
+    pub fn velum_opening_mm(&self) -> Option<Linear> {
+        let opening_mm = self.measure(Measure::VelumOpening).filter(|opening_mm| spread(opening_mm) > 0.0)?;
+        let traced = self.measured.values.row(self.measured.row(Quantity::Measure(Measure::VelumOpening))?);
+        Some(opening_mm - &self.constant(curve::quantile(traced.iter().copied(), SHUT_SHARE)? as f32))
     }
 
     /// The model's grid lines. None if no line meets the tongue.

@@ -20,8 +20,8 @@ const SPEAKER_COLUMNS: [&str; 2] = ["speaker", "client family name"];
 /// The most missing points that are bridged to reach the end point of a contour in a row.
 const LONGEST_END_GAP: usize = 1;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Part {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Part {
     Tongue,
     Jaw,
     Chin,
@@ -38,29 +38,45 @@ pub(super) enum Part {
     LowerIncisor,
 }
 
-/// In the order of [`Part`].
-const PART_NAMES: [&str; 14] = [
-    "tongue",
-    "jaw",
-    "chin",
-    "lower_lip",
-    "upper_lip",
-    "palate",
-    "velum",
-    "pharynx",
-    "larynx_front",
-    "larynx_back",
-    "epiglottis",
-    "hyoid",
-    "upper_incisor",
-    "lower_incisor",
+/// Each part with its name, in order.
+pub(crate) const PARTS: [(Part, &str); 14] = [
+    (Part::Tongue, "tongue"),
+    (Part::Jaw, "jaw"),
+    (Part::Chin, "chin"),
+    (Part::LowerLip, "lower_lip"),
+    (Part::UpperLip, "upper_lip"),
+    (Part::Palate, "palate"),
+    (Part::Velum, "velum"),
+    (Part::Pharynx, "pharynx"),
+    (Part::LarynxFront, "larynx_front"),
+    (Part::LarynxBack, "larynx_back"),
+    (Part::Epiglottis, "epiglottis"),
+    (Part::Hyoid, "hyoid"),
+    (Part::UpperIncisor, "upper_incisor"),
+    (Part::LowerIncisor, "lower_incisor"),
 ];
+
+impl Part {
+    pub fn name(self) -> &'static str {
+        PARTS[self as usize].1
+    }
+
+    /// The part that a row's cell names.
+    pub fn of(cell: &str, table: &Table, row: usize) -> Result<Self> {
+        let name = cell.to_lowercase().replace(|letter: char| letter.is_whitespace() || letter == '-', "_");
+        PARTS.iter().find(|(_, known)| *known == name).map(|(part, _)| *part).ok_or_else(|| {
+            let problem =
+                format!("{} is not a part; use one of {}", quoted(cell), PARTS.map(|(_, name)| name).join(", "));
+            table.cell_error(row, "part", &problem)
+        })
+    }
+}
 
 /// One image's curves. A part that is not traced has no points.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Frame {
     pub label: String,
-    pub parts: [Vec<Place>; PART_NAMES.len()],
+    pub parts: [Vec<Place>; PARTS.len()],
 }
 
 impl Frame {
@@ -173,11 +189,7 @@ impl Collector<'_> {
             if labels[row].is_empty() {
                 return Err(table.cell_error(row, "frame", "the frame is missing; fill it in on every row"));
             }
-            let name = parts[row].to_lowercase().replace(|letter: char| letter.is_whitespace() || letter == '-', "_");
-            let part = PART_NAMES.iter().position(|known| *known == name).ok_or_else(|| {
-                let problem = format!("{} is not a part; use one of {}", quoted(parts[row]), PART_NAMES.join(", "));
-                table.cell_error(row, "part", &problem)
-            })?;
+            let part = Part::of(parts[row], table, row)? as usize;
             self.add(row, frame_label(labels[row]), part, [Place::new(x_mm[row], y_mm[row])])?;
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use nalgebra::Vector2;
 
-pub(super) type Place = Vector2<f64>;
+pub(crate) type Place = Vector2<f64>;
 
 /// A curve's extreme is averaged over the points within about this depth, so that one noisy point does not set it.
 const EXTREME_DEPTH_MM: f64 = 0.7;
@@ -45,7 +45,7 @@ pub(super) fn chord(curve: &[Place]) -> Place {
     curve.last().map_or(Place::zeros(), |last| last - curve[0])
 }
 
-pub(super) fn length_mm(curve: &[Place]) -> f64 {
+pub(crate) fn length_mm(curve: &[Place]) -> f64 {
     curve.windows(2).map(|ends| (ends[1] - ends[0]).norm()).sum()
 }
 
@@ -66,13 +66,13 @@ pub(super) fn at_arcs(curve: &[Place], arcs_mm: impl Iterator<Item = f64>) -> Ve
 }
 
 /// Evenly spaced points from end to end.
-pub(super) fn resample(curve: &[Place], points: usize) -> Vec<Place> {
+pub(crate) fn resample(curve: &[Place], points: usize) -> Vec<Place> {
     let step_mm = length_mm(curve) / (points - 1) as f64;
     at_arcs(curve, (0..points).map(|index| index as f64 * step_mm))
 }
 
 /// The centre of the curve as a wire, which does not depend on where its points lie along it.
-pub(super) fn centroid(curve: &[Place]) -> Option<Place> {
+pub(crate) fn centroid(curve: &[Place]) -> Option<Place> {
     let total_mm = length_mm(curve);
     let moments = curve.windows(2).map(|ends| (ends[0] + ends[1]) * (0.5 * (ends[1] - ends[0]).norm()));
     if total_mm > 0.0 { Some(moments.sum::<Place>() / total_mm) } else { curve.first().copied() }
@@ -101,7 +101,7 @@ pub(super) fn crossings(curve: &[Place], foot: Place, direction: Place) -> impl 
 }
 
 /// The nearest place on a curve, and the unit normal there.
-pub(super) fn nearest(curve: &[Place], place: Place) -> Option<(Place, Place)> {
+pub(crate) fn nearest(curve: &[Place], place: Place) -> Option<(Place, Place)> {
     let candidates = curve.windows(2).filter_map(|ends| {
         let step = ends[1] - ends[0];
         let along = step.try_normalize(1e-9)?;

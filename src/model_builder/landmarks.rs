@@ -1,7 +1,7 @@
 //! The papers' measures of one frame, and what stands in where a part is not traced.
 
 use super::contours::{Frame, Part, curves};
-use super::curve::{Place, centroid, extreme, median_place, outer_layer, unit};
+use super::curve::{Place, centroid, extreme, median_place, nearest, outer_layer, unit};
 use super::frame_measures::FrameMeasure;
 use super::grid::Grid;
 use super::recipe::{Group, Measure};
@@ -12,7 +12,7 @@ const CHIN_SWING_DEG: f64 = 60.0;
 const LIP_FRONT_DEPTH_MM: f64 = 1.5;
 
 /// Every measure, with the group that it belongs to.
-pub(super) const MEASURES: [(Measure, Group); 13] = [
+pub(super) const MEASURES: [(Measure, Group); 14] = [
     (Measure::JawHeight, Group::Jaw),
     (Measure::JawAdvance, Group::Jaw),
     (Measure::LipHeight, Group::Lips),
@@ -26,6 +26,7 @@ pub(super) const MEASURES: [(Measure, Group); 13] = [
     (Measure::LarynxHeight, Group::Larynx),
     (Measure::HyoidAdvance, Group::Larynx),
     (Measure::HyoidHeight, Group::Larynx),
+    (Measure::VelumOpening, Group::Velum),
 ];
 
 /// The choices that hold for all of a speaker's frames.
@@ -45,6 +46,11 @@ pub(super) struct Landmarks {
 /// Whether at least half of the frames have a part.
 fn is_traced(frames: &[Frame], part: Part) -> bool {
     2 * curves(frames, part).filter(|curve| !curve.is_empty()).count() >= frames.len()
+}
+
+/// How near one curve's points come to another curve; NaN if either is not traced.
+fn gap_mm(curve: &[Place], other: &[Place]) -> f64 {
+    curve.iter().filter_map(|place| Some((nearest(other, *place)?.0 - place).norm())).fold(f64::NAN, f64::min)
 }
 
 fn centre_of(frame: &Frame, parts: &[Part]) -> Option<Place> {
@@ -119,6 +125,7 @@ impl Landmarks {
             }
             Measure::HyoidAdvance => hyoid.x,
             Measure::HyoidHeight => hyoid.y,
+            Measure::VelumOpening => gap_mm(&frame[Part::Velum], &frame[Part::Pharynx]),
         })
     }
 }

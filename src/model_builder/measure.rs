@@ -4,16 +4,18 @@ use nalgebra::DMatrix;
 use rayon::prelude::*;
 
 use super::contours::{Frame, Part, curves};
-use super::curve::{Place, chord, median_curve};
+use super::curve::{Place, chord, median_curve, quantile};
 use super::frame_measures::FrameMeasures;
 use super::grid::Grid;
 use super::landmarks::{Landmarks, MEASURES};
 use super::layout::{Line, Walls, lay_lines};
-use super::recipe::{GridPlan, Group, Measure};
+use super::recipe::{Group, Measure, Recipe};
 use crate::Result;
 use crate::model::Region;
 
 const WALL_SAMPLES: usize = 64;
+/// Our own choice: a port that opens less than this is not told from a shut one.
+const LEAST_VELUM_RANGE_MM: f64 = 2.0;
 /// The velum keeps this share of its thickness at its base, and none at its tip (Beautemps et al. 2001, II F).
 const VELUM_BASE_THICKNESS: f64 = 0.4;
 /// Thinning fades out between these angles into the bend: higher up, the nose lies behind the velum.
@@ -54,10 +56,11 @@ impl Measured {
     pub fn new(
         frames: Vec<Frame>,
         beside: &FrameMeasures,
-        plan: &GridPlan,
+        recipe: &Recipe,
         axis_signs: Place,
         notes: &mut Vec<String>,
     ) -> Result<Self> {
+        let plan = &recipe.grid;
         let grid = Grid::place(&frames, plan, axis_signs)?;
         let resting = |part| median_curve(curves(&frames, part).filter(|curve| curve.len() >= 2), WALL_SAMPLES);
         let (palate, pharynx) = (resting(Part::Palate), resting(Part::Pharynx));
@@ -72,6 +75,10 @@ impl Measured {
 
         let mut variables =
             MEASURES.map(|(measure, group)| Variable { quantity: Quantity::Measure(measure), group }).to_vec();
+        // Every variable helps to fill the others' gaps, so a recipe without a velum is not told of it.
+        variables.retain(|own| {
+            own.group != Group::Velum || recipe.factors.iter().any(|factor| factor.moves.contains(&own.group))
+        });
         for (index, line) in lines.iter().enumerate() {
             let (inner, outer) = match line.region {
                 Region::Larynx => (Some(Group::Larynx), Group::Walls),
@@ -109,7 +116,13 @@ impl Measured {
             let known = values.row(*row).iter().filter(|value| value.is_finite()).count();
             known > 0 && (2 * known >= frames.len() || matches!(variables[*row].quantity, Quantity::Outer(_)))
         };
-        let rows: Vec<usize> = (0..variables.len()).filter(is_known).collect();
+        // A velum that never opens would give a parameter of tracing noise.
+        let is_idle = |row: &usize| {
+            let [low_mm, high_mm] =
+                [0.05, 0.95].map(|share| quantile(values.row(*row).iter().copied(), share).unwrap_or(0.0));
+            variables[*row].group == Group::Velum && high_mm - low_mm < LEAST_VELUM_RANGE_MM
+        };
+        let rows: Vec<usize> = (0..variables.len()).filter(|row| is_known(row) && !is_idle(row)).collect();
         Ok(Self {
             variables: rows.iter().map(|&row| variables[row]).collect(),
             values: values.select_rows(&rows),

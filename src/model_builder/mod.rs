@@ -7,9 +7,10 @@
 
 mod area_fit;
 mod assemble;
+mod borrow;
 mod clean;
-mod contours;
-mod curve;
+pub(crate) mod contours;
+pub(crate) mod curve;
 mod figures;
 mod frame_measures;
 mod grid;
@@ -31,9 +32,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 pub use area_fit::{AreaFit, MIN_FORMANT_FRAMES, fit_areas, fit_vowel_space};
+pub use borrow::completed;
 use contours::MAX_FRAMES;
 pub use contours::Tracings;
 pub use figures::{Correlations, FactorFigures, Figures, PerceptronFigures};
+pub(crate) use frame_measures::FORMANT_COLUMNS;
 pub use frame_measures::{FrameMeasure, FrameMeasures};
 pub use info::{info_json, info_text};
 pub use nomogram::nomograms_svg;
@@ -132,7 +135,7 @@ fn enough_frames(count: usize) -> Result<()> {
 }
 
 /// Cleans, aligns, measures and screens the frames.
-fn prepare(tracings: &Tracings, beside: &FrameMeasures, plan: &GridPlan) -> Result<(Measured, Tally)> {
+fn prepare(tracings: &Tracings, beside: &FrameMeasures, recipe: &Recipe) -> Result<(Measured, Tally)> {
     let mut frames = tracings.frames.clone();
     ensure!(
         !beside.misses_all(frames.iter().map(|frame| &frame.label)),
@@ -154,9 +157,9 @@ fn prepare(tracings: &Tracings, beside: &FrameMeasures, plan: &GridPlan) -> Resu
     frames.iter_mut().for_each(clean::order_points);
     tally.head_movement_mm = head_movement::remove_movement(&mut frames).map(rounded);
 
-    let mut measured = Measured::new(frames, beside, plan, signs, &mut tally.notes)?;
+    let mut measured = Measured::new(frames, beside, recipe, signs, &mut tally.notes)?;
     ensure!(
-        2 * measured.tongue_rows().len() > plan.tongue_lines,
+        2 * measured.tongue_rows().len() > recipe.grid.tongue_lines,
         "most grid lines miss the tongue; check that the contours face +x, or place the grid yourself"
     );
     tally.wild_values = outliers::forget_wild_values(&mut measured.values);
@@ -173,7 +176,7 @@ fn prepare(tracings: &Tracings, beside: &FrameMeasures, plan: &GridPlan) -> Resu
 /// Builds one speaker's model. The result depends on neither the thread count nor a seed.
 pub fn build(tracings: &Tracings, beside: &FrameMeasures, recipe: &Recipe) -> Result<Built> {
     recipe.check()?;
-    let (measured, mut tally) = prepare(tracings, beside, &recipe.grid)?;
+    let (measured, mut tally) = prepare(tracings, beside, recipe)?;
     let filled = outliers::fill_gaps(&measured.values);
     let wanted = || recipe.factors.iter().filter(|factor| !factor.optional);
     let found = Decomposition::new(&measured, &filled, wanted());
@@ -193,7 +196,7 @@ pub fn build(tracings: &Tracings, beside: &FrameMeasures, recipe: &Recipe) -> Re
     let tube = tube::tube(&regressions, &lines, &scores, &lip_areas_mm2, recipe.incisor_limit, &mut tally.notes);
     if tube.is_none() {
         tally.notes.push(
-            "the model cannot make sound: an area function needs the palate, the pharynx and both lips".to_owned(),
+            "no palate, pharynx or lip: to make sound, the model borrows the built-in walls, jaw and lips".to_owned(),
         );
     }
 
@@ -202,6 +205,7 @@ pub fn build(tracings: &Tracings, beside: &FrameMeasures, recipe: &Recipe) -> Re
     let mut model = Model {
         name: tracings.speaker.as_ref().map_or(recipe.name.clone(), |speaker| format!("{speaker} {}", recipe.name)),
         credit: format!("Built from traced contours by the recipe {}", quoted(&recipe.name)),
+        velum_opening_mm: regressions.velum_opening_mm(),
         sensors: regressions.sensors(&lines),
         prior: Prior::new(vec![0.0; count], &(found.correlations() + DMatrix::identity(count, count) * PRIOR_RIDGE)),
         statistics: serde_json::Map::new(),

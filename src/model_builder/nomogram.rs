@@ -1,5 +1,6 @@
 //! Nomograms: each parameter swept from -3 to +3 with the others at zero, as SVG.
 
+use crate::formats::svg::escaped;
 use crate::model::{Model, Point, SENSORS};
 
 /// From -3 (blue) through the mean (black) to +3 (red).
@@ -8,11 +9,6 @@ const PANELS_ACROSS: usize = 3;
 const MARGIN_MM: f32 = 8.0;
 const PIXELS_A_MM: f32 = 3.2;
 const FIRST_OUTER_SENSOR: usize = 3;
-
-fn escaped(text: &str) -> String {
-    let text = text.replace(|letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}'), " ");
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
-}
 
 fn polyline(places: impl IntoIterator<Item = [f32; 2]>, colour: &str) -> String {
     let places: Vec<String> = places.into_iter().map(|[x, y]| format!("{x:.2},{:.2}", -y)).collect();

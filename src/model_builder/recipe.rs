@@ -145,6 +145,8 @@ pub enum Measure {
     HyoidAdvance,
     /// The hyoid bone's height.
     HyoidHeight,
+    /// The narrowest gap between the velum and the pharynx wall.
+    VelumOpening,
 }
 
 /// Variables that the same factors move.
@@ -165,6 +167,8 @@ pub enum Group {
     Lips,
     /// Both lips' height together.
     LipElevation,
+    /// The way to the nose.
+    Velum,
 }
 
 impl Measure {

@@ -106,13 +106,13 @@ mod tests {
         let tiers = [
             ("sampa-de", "<p:> S y: C t 6 n E N @ Q a OY r", "_ ʃ y ç t ɐ n ɛ ŋ ə ʔ a ɔʏ ʁ"),
             ("sampa-en", "<usb> r Q n= t_h r\\ @U 3` dZ", "_ ɹ ɒ n t ɹ əʊ ɝ dʒ"),
-            ("x-sampa", "# R a~ J 9 H s\\ t_d t` k_w", "_ ʁ a ɲ œ ɥ ɕ t̪ ʈ kʷ"),
+            ("x-sampa", "# R a~ J 9 H s\\ t_d t` k_w", "_ ʁ ã ɲ œ ɥ ɕ t̪ ʈ kʷ"),
             ("arpabet", "sp {LG} HH AY1 Y UW0 NG", "_ _ h aɪ j u ŋ"),
             ("arpabet", "SIL oov_S dh_B ah_E AE1_I", "_ _ ð ʌ æ"),
             ("disc", "h i 3 S # r { 1 $ D _", "h i ɜ ʃ ɑ ɹ æ eɪ ɔ ð dʒ"),
             ("pinyin", "x i1 q er2 d a4 z", "ɕ i tɕ ɚ t a ts"),
             ("ipa", "\\er\\hr \\sh e\\ic t\\Nv a:", "ɝ ʃ eɪ t̪ a"),
-            ("ipa", "çː t͡ʃʰ ˈãː˥ k͡p nː ᵐb e̞", "ç tʃ a kp n b ɛ"),
+            ("ipa", "çː t͡ʃʰ ˈãː˥ k͡p nː ᵐb e̞", "ç tʃ ã kp n b ɛ"),
         ];
         for (alphabet, labels, ipa) in tiers {
             let (own, same) = (read(labels, None), read(ipa, None));

@@ -144,6 +144,11 @@ impl Segment {
         LETTERS[&self.letter] == self.features
     }
 
+    /// 1 for a nasal or a nasalised sound, and otherwise 0.
+    pub fn nasality(&self) -> f32 {
+        f32::from(self.features.manner == "nasal" || self.has("\u{303}"))
+    }
+
     pub fn has(&self, marks: &str) -> bool {
         self.marks.contains(|mark| marks.contains(mark))
     }

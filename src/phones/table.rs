@@ -30,6 +30,8 @@ pub(crate) struct Phone {
     /// Where each channel heads, in standard deviations from rest.
     pub posture_sd: Channels,
     pub formant_weight: f32,
+    /// From 0 to 1, in its first half and in its second.
+    pub nasality: [f32; 2],
 }
 
 impl Phone {
@@ -129,6 +131,8 @@ impl PhoneTable {
         let mut phone = listed.cloned().or_else(|| self.of_sequence(&segments))?;
         let has = |marks: &str| segments.iter().any(|segment| segment.has(marks));
         SECONDARY.iter().filter(|(marks, ..)| has(marks)).for_each(|(_, place, gap_mm)| phone.narrow(*place, *gap_mm));
+        phone.nasality =
+            listed.map_or(nasality(&segments), |listed| listed.nasality.map(|own| own.max(f32::from(has("\u{303}")))));
         if has("ʷᶣ") {
             phone.posture_sd[CHANNELS.len() - 1] = LABIALISED_SD;
         }
@@ -136,15 +140,24 @@ impl PhoneTable {
     }
 }
 
+/// That of the first segment, and of the last. One tilde serves a whole diphthong.
+fn nasality(segments: &[Segment]) -> [f32; 2] {
+    let has_nasal_vowel = segments.iter().any(|segment| segment.features.is_vowel() && segment.nasality() > 0.0);
+    [segments.first(), segments.last()]
+        .map(|end| if has_nasal_vowel { 1.0 } else { end.map_or(f32::NAN, Segment::nasality) })
+}
+
 /// Each label of a table with its phone, in order.
 fn rows(table: &Table) -> Result<Vec<(String, Phone)>> {
     let mut rows = Vec::new();
     let is_known = |name: &str| {
         let is_posture = name.strip_suffix("_sd").is_some_and(|channel| CHANNELS.contains(&channel));
-        is_posture || PLACES.contains(&name) || ["phones", "gesture", "formant_weight", "note", ""].contains(&name)
+        is_posture
+            || PLACES.contains(&name)
+            || ["phones", "gesture", "formant_weight", "nasal", "note", ""].contains(&name)
     };
     if let Some(name) = table.names().iter().find(|name| !is_known(name)) {
-        let known = format!("phones, gesture, {}, <channel>_sd, formant_weight or note", PLACES.join(", "));
+        let known = format!("phones, gesture, {}, <channel>_sd, formant_weight, nasal or note", PLACES.join(", "));
         return Err(table.error(format!("a phone table has no column {name:?}; name it {known}")));
     }
     let column = |name: &str, range: std::ops::RangeInclusive<f64>| -> Result<Vec<f64>> {
@@ -153,7 +166,7 @@ fn rows(table: &Table) -> Result<Vec<(String, Phone)>> {
     };
     let gaps = PLACES.iter().map(|name| column(name, -5.0..=50.0)).collect::<Result<Vec<_>>>()?;
     let postures = CHANNELS.iter().map(|name| column(&format!("{name}_sd"), -4.0..=4.0)).collect::<Result<Vec<_>>>()?;
-    let weight = column("formant_weight", 0.0..=1.0)?;
+    let (weight, nasal) = (column("formant_weight", 0.0..=1.0)?, column("nasal", 0.0..=1.0)?);
     let names = if table.has("gesture") { table.texts("gesture")? } else { vec![""; table.len()] };
     for (row, phones) in table.texts("phones")?.into_iter().enumerate() {
         let narrowed = |gesture: Gesture| {
@@ -171,8 +184,13 @@ fn rows(table: &Table) -> Result<Vec<(String, Phone)>> {
             gestures,
             posture_sd: std::array::from_fn(|channel| postures[channel][row] as f32),
             formant_weight: (weight[row] as f32).min(1.0),
+            nasality: [nasal[row] as f32; 2],
         };
-        rows.extend(phones.split_whitespace().map(|label| (label.nfc().collect(), phone.clone())));
+        let own = |label: &str| match segments(label).filter(|_| nasal[row].is_nan()) {
+            Some(segments) => Phone { nasality: nasality(&segments), ..phone.clone() },
+            None => phone.clone(),
+        };
+        rows.extend(phones.split_whitespace().map(|label| (label.nfc().collect(), own(label))));
     }
     Ok(rows)
 }

@@ -3,8 +3,10 @@
 //! Coordinates are millimetres from the edge of the upper incisor, +x forward and +y up. They were chosen to look
 //! right, and nothing is computed from them.
 
+use serde_json::{Value, json};
+
 use super::geometry::{Place, place};
-use super::head::Mover::{self, Chin, Inner, Jaw, LowerLip, Outer, UpperLip};
+use super::head::Mover::{self, Chin, Inner, Jaw, LowerLip, Outer, UpperLip, Velum};
 use super::head::{Drawing, Frame, Node, Part};
 
 /// From the first to the last point of Maeda's model's wall.
@@ -18,14 +20,36 @@ const HARD_PALATE: f32 = 0.7;
 const RIDGE: f32 = 0.999;
 /// The share of the inner contour above which the tongue faces the airway, and below which the epiglottis does.
 const TONGUE_ROOT: f32 = 0.27;
-/// The top of the soft palate, from the back. It is always raised, since no model has a nasal branch.
+/// The top of the soft palate, from the back, when it is raised.
 const VELUM_TOP_MM: [[f32; 2]; 5] = [[-85.4, 13.0], [-81.0, 22.5], [-70.0, 28.5], [-58.0, 31.2], [-44.0, 32.6]];
+/// How far each of those points follows the velum's opening.
+const VELUM_TOP_GIVE: [f32; 5] = [1.0, 0.9, 0.45, 0.1, 0.0];
+
+/// A tissue's SVG attributes.
+fn paint(tissue: &str) -> Value {
+    let (fill, stroke, width) = match tissue {
+        "skin" => ("#f6dfd0", "#7d5548", 0.5),
+        "muscle" => ("#e08c86", "#94403f", 0.5),
+        "fibre" => ("none", "#c96f6c", 0.35),
+        "concha" => ("#f6dfd0", "#cfae9e", 0.3),
+        "bone" => ("#f5efdd", "#a3936f", 0.35),
+        "faint-bone" => ("#f7e8d9", "#e6d0bc", 0.35),
+        "cartilage" => ("#dfe6e2", "#7f918c", 0.35),
+        "fold" => ("#f3cdc8", "#94403f", 0.35),
+        "tooth" => ("#fff", "#6f6a60", 0.4),
+        "mucosa" => ("#fdf6f3", "#a88374", 0.4),
+        "lip" => return json!({"fill": "#d4645e", "fill-opacity": 0.55}),
+        "band" => return json!({"fill": super::ESTIMATE_COLOUR, "fill-opacity": 0.2}),
+        _ => return json!({"fill": "#fff"}),
+    };
+    json!({"fill": fill, "stroke": stroke, "stroke-width": width})
+}
 
 /// The parts from the back to the front, with every point in order.
 pub fn draw(frame: &Frame) -> (Drawing, Vec<Node>) {
     let (mut drawing, mut nodes) = (Drawing::default(), Vec::new());
     let mut add = |name: &'static str, tissue: &'static str, closed: bool, outline: Vec<Node>| {
-        drawing.parts.push(Part { name, tissue, closed, points: outline.len() });
+        drawing.parts.push(Part { name, paint: paint(tissue), closed, points: outline.len() });
         nodes.extend(outline);
     };
     add("upper-face", "skin", true, upper_face(frame));
@@ -38,6 +62,7 @@ pub fn draw(frame: &Frame) -> (Drawing, Vec<Node>) {
         let outline = [[0.0, 0.5], [0.14, 3.6], [0.55, 2.8], [1.0, -2.6], [1.0, -2.6], [0.6, -2.6], [0.16, -3.2]];
         add("concha", "concha", true, frame.fixed(&outline.map(|[back, up]| [x - back * length, y + up])));
     }
+    add("nasal-port", "air", true, nasal_port(frame));
     add("velum", "muscle", true, velum(frame));
     add("hard-palate", "bone", true, hard_palate(frame));
     add("vocal-folds", "fold", true, vocal_folds(frame));
@@ -237,12 +262,43 @@ fn mandible(frame: &Frame) -> Vec<Node> {
     weighted(frame, &points, [Jaw, Chin])
 }
 
+fn velum_top(frame: &Frame) -> Vec<Node> {
+    VELUM_TOP_MM.iter().zip(VELUM_TOP_GIVE).flat_map(|(point, give)| frame.carried(&[*point], Velum, give)).collect()
+}
+
+/// A point beside the wall that follows the velum's opening.
+fn hanging(frame: &Frame, share: f32, offset_mm: [f32; 2], give: f32) -> Node {
+    Node { follows: [(Velum, give), (Velum, 0.0)], ..frame.by_wall(share, offset_mm) }
+}
+
 fn velum(frame: &Frame) -> Vec<Node> {
-    let uvula =
-        [(0.405, [3.8, 0.0]), (0.372, [3.8, 0.0]), (0.36, [1.6, 0.0]), (0.385, [-0.4, 0.0]), (0.43, [-1.4, 0.0])];
-    let underside = frame.wall([UVULA, HARD_PALATE]).into_iter().rev().collect();
-    [frame.fixed(&VELUM_TOP_MM), underside, uvula.map(|(share, offset_mm)| frame.by_wall(share, offset_mm)).to_vec()]
+    let uvula = [
+        (0.405, [3.8, 0.0], 0.65),
+        (0.372, [3.8, 0.0], 0.75),
+        (0.36, [1.6, 0.0], 0.8),
+        (0.385, [-0.4, 0.0], 0.85),
+        (0.43, [-1.4, 0.0], 0.9),
+    ];
+    // The underside is the model's own wall, which stays where it is, except that its hindmost part hangs free.
+    let mut underside: Vec<Node> = frame.wall([UVULA, HARD_PALATE]).into_iter().rev().collect();
+    underside.last_mut().into_iter().for_each(|node| node.follows[1] = (Velum, 0.35));
+    [velum_top(frame), underside, uvula.map(|(share, offset_mm, give)| hanging(frame, share, offset_mm, give)).to_vec()]
         .concat()
+}
+
+/// The air between the velum and the back of the throat, which has no width while the velum is raised.
+fn nasal_port(frame: &Frame) -> Vec<Node> {
+    let side = |give: f32| {
+        let above = frame.carried(&[[-85.6, 18.0]], Velum, 0.9 * give)[0];
+        [
+            above,
+            above,
+            frame.carried(&VELUM_TOP_MM[..1], Velum, give)[0],
+            hanging(frame, 0.43, [-1.4, 0.0], give),
+            hanging(frame, 0.385, [-0.4, 0.0], give),
+        ]
+    };
+    side(0.0).into_iter().chain(side(1.0).into_iter().rev()).collect()
 }
 
 fn hard_palate(frame: &Frame) -> Vec<Node> {
@@ -262,7 +318,7 @@ fn nasal_cavity(frame: &Frame) -> Vec<Node> {
     let roof = [[24.0, 28.6], [22.0, 35.0], [13.0, 45.5], [2.0, 57.0], [-14.0, 63.0], [-36.0, 61.0], [-51.0, 54.0]];
     let nasopharynx = [[-63.0, 47.0], [-77.0, 41.0], [-84.8, 30.0], [-86.0, 20.0]];
     let floor = [[-25.0, 33.8], [-5.0, 32.4], [9.0, 30.6], [14.5, 29.0], [19.0, 26.6]];
-    [frame.fixed(&roof), frame.fixed(&nasopharynx), frame.fixed(&VELUM_TOP_MM), frame.fixed(&floor)].concat()
+    [frame.fixed(&roof), frame.fixed(&nasopharynx), velum_top(frame), frame.fixed(&floor)].concat()
 }
 
 fn vertebra(frame: &Frame, level: u8) -> Vec<Node> {

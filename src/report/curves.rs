@@ -31,6 +31,16 @@ pub fn of(report: &Report) -> Value {
     let variable = |name: &str, value: fn(&TractVariables) -> f32| {
         lane(name, "mm", frames.len(), |at| [value(&variables[at]), f32::NAN, f32::NAN])
     };
+    let mut constrictions = vec![
+        variable("Lip aperture", |row| row.lip_aperture_mm),
+        variable("Lip protrusion", |row| row.lip_protrusion_mm),
+        variable("Tip gap", |row| row.tip_constriction_mm),
+        variable("Palatal gap", |row| row.palatal_constriction_mm),
+        variable("Velar gap", |row| row.velar_constriction_mm),
+        variable("Pharynx gap", |row| row.pharyngeal_constriction_mm),
+    ];
+    constrictions
+        .extend(tract.model().velum_opening_mm.as_ref().map(|_| variable("Velum opening", |row| row.velum_opening_mm)));
     let fitted = tract.formants(trajectory.shapes());
     json!({
         "measured_hz": Packed::from_rows(1.0, frames.iter().map(|frame| frame.formant_hz)),
@@ -41,14 +51,7 @@ pub fn of(report: &Report) -> Value {
         "heights": sensor_lanes(1),
         "advances": sensor_lanes(0),
         "parameters": parameters.collect::<Vec<_>>(),
-        "constrictions": [
-            variable("Lip aperture", |row| row.lip_aperture_mm),
-            variable("Lip protrusion", |row| row.lip_protrusion_mm),
-            variable("Tip gap", |row| row.tip_constriction_mm),
-            variable("Palatal gap", |row| row.palatal_constriction_mm),
-            variable("Velar gap", |row| row.velar_constriction_mm),
-            variable("Pharynx gap", |row| row.pharyngeal_constriction_mm),
-        ],
+        "constrictions": constrictions,
     })
 }
 

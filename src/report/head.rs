@@ -16,6 +16,9 @@ const JAW_RISE_MM: f32 = 7.0;
 /// The jaw turns about its hinge, so the chin goes back by this much for each millimetre that it drops.
 const CHIN_SWING: f32 = 0.35;
 
+/// The velum opens forwards and down.
+const VELUM_WAY: [f32; 2] = [0.8, -0.45];
+
 /// The illustration's jaw and lips go at most this far to meet a model's sensors.
 const LONGEST_PULL_MM: f32 = 7.0;
 /// The lower lip starts for the upper teeth when the channel between them is smaller than this.
@@ -30,6 +33,8 @@ pub enum Mover {
     Chin,
     UpperLip,
     LowerLip,
+    /// The back of the velum, as it leaves the wall.
+    Velum,
     /// The inner contour on a grid line.
     Inner(usize),
     Outer(usize),
@@ -49,8 +54,8 @@ pub struct Node {
 #[derive(Serialize)]
 pub struct Part {
     pub name: &'static str,
-    /// How the page paints it.
-    pub tissue: &'static str,
+    /// Its SVG attributes.
+    pub paint: serde_json::Value,
     pub closed: bool,
     /// How many of a frame's points are its own. The parts' points come in order.
     pub points: usize,
@@ -202,6 +207,7 @@ impl<'a> Head<'a> {
             Mover::Chin => jaw + CHIN_SWING * jaw.im,
             Mover::UpperLip => upper_lip,
             Mover::LowerLip => lower_lip,
+            Mover::Velum => place(VELUM_WAY) * self.tract.velum_opening_mm(shape),
             Mover::Inner(line) => inner(line),
             // A line that follows the apex slides along the hard palate, which stays where it is.
             Mover::Outer(line) if model.lines[line].region >= Region::Palatal => Place::default(),
@@ -217,6 +223,11 @@ impl<'a> Head<'a> {
             pulls.fold(node.rest_mm, |point, (mover, weight)| point + moved(*mover) * weight)
         });
         points.map(|point| [point.re, point.im]).collect()
+    }
+
+    /// Each part with its own share of a frame's points.
+    pub fn outlines<'p>(&'p self, mut points: &'p [[f32; 2]]) -> impl Iterator<Item = (&'p Part, &'p [[f32; 2]])> {
+        self.drawing.parts.iter().map_while(move |part| Some((part, points.split_off(..part.points)?)))
     }
 
     /// The inner contour's standard deviation along each grid line. A trajectory keeps no correlations between

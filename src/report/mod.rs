@@ -5,8 +5,8 @@
 
 mod anatomy;
 mod curves;
-mod geometry;
-mod head;
+pub(crate) mod geometry;
+pub(crate) mod head;
 mod packed;
 mod spectrogram;
 
@@ -26,6 +26,8 @@ use packed::Packed;
 const MAX_DURATION_MIN: usize = 15;
 /// Frames whose geometry is computed at once.
 const BLOCK_FRAMES: usize = 256;
+/// As in the style sheet.
+pub(crate) const ESTIMATE_COLOUR: &str = "#1763b8";
 const SCRIPTS: [&str; 5] = [
     include_str!("page/data.js"),
     include_str!("page/head.js"),
@@ -33,6 +35,11 @@ const SCRIPTS: [&str; 5] = [
     include_str!("page/player.js"),
     include_str!("page/main.js"),
 ];
+
+/// The element that holds a page's data. Without a "<", no text of the user's can end it.
+pub(crate) fn data_element(data: &Value) -> String {
+    format!("<script type=\"application/json\" id=\"data\">{}</script>\n", data.to_string().replace('<', "\\u003c"))
+}
 
 /// What a page shows.
 ///
@@ -95,9 +102,7 @@ impl Report<'_> {
         let resynthesis = resynthesis?;
 
         let mut page = include_str!("page/page.html").replace("/* style */", include_str!("page/style.css"));
-        // Without a "<", no label can end the element that holds it.
-        let data = data.to_string().replace('<', "\\u003c");
-        page.extend(["<script type=\"application/json\" id=\"data\">", &data, "</script>\n"]);
+        page += &data_element(&data);
         for (name, samples) in [("recording", self.audio), ("resynthesis", Some(&resynthesis[..]))] {
             let Some(samples) = samples else { continue };
             page.extend(["<script type=\"application/octet-stream\" id=\"", name, "-wav\">"]);

@@ -3,17 +3,15 @@
 use std::f32::consts::PI;
 
 use crate::audio::RATE_HZ;
+use crate::tuning::TUNED;
 
 /// Ten milliseconds.
 const HOP: usize = RATE_HZ as usize / 100;
-/// The weights of neighbouring hops in a level. They span several periods of a low voice.
-const WINDOW: [f32; 5] = [0.1, 0.25, 0.3, 0.25, 0.1];
-/// A correction is at most 12 dB, so that closing the tract still silences it.
-const LARGEST_GAIN: f32 = 4.0;
 const LARGEST_PEAK: f32 = 0.98;
 
 /// A measured level already includes the tract's gain, which the waveguide has applied again. This takes it out.
-/// `amplitude_at` gives the root mean square wanted at a time, or NaN to leave the sound as it is.
+/// `amplitude_at` gives the root mean square wanted at a time, or NaN to leave the sound as it is. The gain is
+/// limited, so that closing the tract still silences it.
 pub fn follow(samples: &mut [f32], amplitude_at: impl Fn(f64) -> f32) {
     let powers = samples.chunks(HOP).enumerate().map(|(hop, chunk)| {
         let made = chunk.iter().map(|sample| sample * sample).sum::<f32>() / chunk.len() as f32;
@@ -21,15 +19,18 @@ pub fn follow(samples: &mut [f32], amplitude_at: impl Fn(f64) -> f32) {
         [made, if wanted.is_nan() { made } else { wanted }]
     });
     let powers: Vec<[f32; 2]> = powers.collect();
+    // The window spans more than a period of a low voice.
+    let (window, [most, least]) = ([TUNED.level_smoothing, 1.0, TUNED.level_smoothing], TUNED.level_gain);
     let gain = |hop: usize| {
-        let around = |offset: usize| powers[(hop + offset).saturating_sub(WINDOW.len() / 2).min(powers.len() - 1)];
-        let [made, wanted] = [0, 1]
-            .map(|kind| WINDOW.iter().enumerate().map(|(offset, weight)| weight * around(offset)[kind]).sum::<f32>());
-        (wanted / made.max(f32::MIN_POSITIVE)).sqrt().clamp(1.0 / LARGEST_GAIN, LARGEST_GAIN)
+        let around = |offset: usize| powers[(hop + offset).saturating_sub(1).min(powers.len() - 1)];
+        let [made, wanted] =
+            [0, 1].map(|kind| (0..).zip(window).map(|(offset, weight)| weight * around(offset)[kind]).sum::<f32>());
+        (wanted / made.max(f32::MIN_POSITIVE)).sqrt().clamp(1.0 / least, most)
     };
+    let gains: Vec<f32> = (0..=powers.len()).map(gain).collect();
     for (hop, chunk) in samples.chunks_mut(HOP).enumerate() {
-        let [from, to] = [hop.saturating_sub(1), hop].map(|before| (gain(before) + gain(before + 1)) / 2.0);
-        let from = if hop == 0 { gain(0) } else { from };
+        // At its edge a hop has the lesser gain's side of the two, so that a quiet one's gain does not raise a loud one.
+        let [from, to] = [hop.saturating_sub(1), hop + 1].map(|other| 2.0 / (1.0 / gains[hop] + 1.0 / gains[other]));
         for (index, sample) in chunk.iter_mut().enumerate() {
             *sample *= from + (to - from) * index as f32 / HOP as f32;
         }

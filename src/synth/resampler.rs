@@ -39,7 +39,7 @@ impl Resampler {
         self.time_s
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, value: f32, tick_s: f64) {
         let place = (self.time_s * f64::from(RATE_HZ) * PHASES as f64) as u64;
         let (first, phase) = ((place / PHASES as u64) as usize + 1, (place % PHASES as u64) as usize);
@@ -48,6 +48,11 @@ impl Resampler {
             reached.iter_mut().zip(&self.filter[phase]).for_each(|(sample, tap)| *sample += weight * tap);
         }
         self.time_s += tick_s;
+    }
+
+    /// Leaves silence until then.
+    pub fn skip_to(&mut self, time_s: f64) {
+        self.time_s = self.time_s.max(time_s);
     }
 
     pub fn finish(mut self) -> Vec<f32> {

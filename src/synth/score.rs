@@ -3,16 +3,19 @@
 use std::ops::RangeInclusive;
 
 use crate::error::{Result, ensure};
-use crate::formats::shapes::read_shapes;
+use crate::formats::edits::edited_shapes;
 use crate::formats::table::Table;
+use crate::model::Tract;
 use crate::statistics::usual_step_s;
-use crate::{Model, Trajectory, Utterance};
+use crate::{Model, Note, Trajectory, Utterance};
 
 /// The longest sound that is made.
 pub const MAX_DURATION_S: f64 = 3_600.0;
 /// The pitch where none is given: a man's, as the built-in model is.
 pub(super) const DEFAULT_F0_HZ: f32 = 120.0;
 const DEFAULT_LEVEL_DB: f32 = -23.0;
+/// No voice has a wider glottis than this. Our own choice.
+const WIDEST_VOICED: f32 = 0.8;
 const F0_RANGE_HZ: RangeInclusive<f64> = 20.0..=2_000.0;
 const LEVEL_RANGE_DB: RangeInclusive<f64> = -300.0..=300.0;
 /// A row without a time is held this long, with a pause before the next.
@@ -33,6 +36,8 @@ pub(super) struct Voice {
     pub voiceless_amplitude: f32,
     /// NaN where no level was given.
     pub measured_amplitude: f32,
+    /// From 0 in plain voice to 1 without voice.
+    pub glottal_opening: f32,
 }
 
 /// One row's source, with NaN for what it does not say.
@@ -41,6 +46,8 @@ struct Cell {
     voiced: bool,
     f0_hz: f32,
     level_db: f32,
+    glottal_opening: f32,
+    is_pause: bool,
 }
 
 /// Shapes, pitch and level at a series of instants, between which they change linearly.
@@ -50,32 +57,40 @@ pub struct Score {
     time_s: Vec<f64>,
     shapes: Vec<f32>,
     voices: Vec<Voice>,
+    notes: Vec<Note>,
 }
 
 impl Score {
-    /// Reads a table with a column for each of the model's parameters, and any of `time_s`, `f0_hz`, `voiced` and
-    /// `level_db`. `docs/synthesis.md` gives the defaults.
+    /// Reads a table's shapes as [`Shapes`](crate::export::Shapes) does, but at the model's own size, and any of `time_s`,
+    /// `speech`, `f0_hz`, `voiced`, `level_db` and `glottal_opening`. `docs/synthesis.md` gives the defaults.
     pub fn from_table(table: &Table, model: &Model) -> Result<Self> {
-        model.check()?;
-        let shapes = read_shapes(table, model)?;
+        let (shapes, notes) = edited_shapes(table, &Tract::new(model.clone())?)?;
         if table.is_empty() {
             return Err(table.error("the table has no rows; add one for each shape"));
         }
         let f0_hz =
             column(table, "f0_hz", |hz| hz == 0.0 || F0_RANGE_HZ.contains(&hz), "is not a pitch of 20 to 2000 Hz")?;
         let level_db = column(table, "level_db", |db| LEVEL_RANGE_DB.contains(&db), "is not a level in decibels")?;
-        let voiced = column(table, "voiced", |flag| flag == 0.0 || flag == 1.0, "is not 0 or 1")?;
+        let flags = |name: &str| column(table, name, |flag| flag == 0.0 || flag == 1.0, "is not 0 or 1");
+        let (voiced, speech) = (flags("voiced")?, flags("speech")?);
+        let opening = column(table, "glottal_opening", |share| (0.0..=1.0).contains(&share), "is not from 0 to 1")?;
         let has_pitch = f0_hz.iter().any(|hz| *hz > 0.0);
         let cells = (0..table.len()).map(|row| {
             let voiced = if voiced[row].is_nan() { f0_hz[row] > 0.0 || !has_pitch } else { voiced[row] == 1.0 };
-            Cell { voiced, f0_hz: f0_hz[row], level_db: level_db[row] }
+            Cell {
+                voiced,
+                f0_hz: f0_hz[row],
+                level_db: level_db[row],
+                glottal_opening: opening[row],
+                is_pause: speech[row] == 0.0,
+            }
         });
         let time_s = table.has_exactly("time_s", &[])?.then(|| table.complete_numbers("time_s")).transpose()?;
         if let Some(row) = time_s.iter().flat_map(|all| all.windows(2)).position(|pair| pair[1] <= pair[0]) {
             return Err(table.cell_error(row + 1, "time_s", "is not later than the row above; sort the rows"));
         }
         let voices = voices(&cells.collect::<Vec<_>>(), !table.has("level_db"));
-        Self::new(time_s.as_deref(), &shapes, &voices).map_err(|error| table.error(error))
+        Ok(Self { notes, ..Self::new(time_s.as_deref(), &shapes, &voices).map_err(|error| table.error(error))? })
     }
 
     /// An inversion's shapes, with the pitch and level of the speech that it came from.
@@ -86,8 +101,13 @@ impl Score {
             "the trajectory is of another utterance"
         );
         let is_voiced = crate::analysis::voicing(frames);
-        let cells =
-            frames.iter().map(|frame| Cell { voiced: is_voiced(frame), f0_hz: frame.f0_hz, level_db: frame.level_db });
+        let cells = frames.iter().enumerate().map(|(index, frame)| Cell {
+            voiced: is_voiced(frame),
+            f0_hz: frame.f0_hz,
+            level_db: frame.level_db,
+            glottal_opening: frame.glottal_opening(is_voiced(frame)),
+            is_pause: !utterance.tracks.is_speech(index),
+        });
         let time_s: Vec<f64> = (0..frames.len()).map(|frame| utterance.tracks.time_s(frame)).collect();
         let voices = voices(&cells.collect::<Vec<_>>(), false);
         Self::new(Some(&time_s), trajectory.shapes(), &voices)
@@ -100,7 +120,7 @@ impl Score {
         let usual_s = time_s.and_then(usual_step_s).map(f64::from).filter(|usual_s| *usual_s < KEY_FRAME_S);
         let gap_s = usual_s.map_or(f64::INFINITY, |usual_s| (GAP_STEPS * usual_s).max(PAUSE_S));
 
-        let mut score = Self { time_s: Vec::new(), shapes: Vec::new(), voices: Vec::new() };
+        let mut score = Self { time_s: Vec::new(), shapes: Vec::new(), voices: Vec::new(), notes: Vec::new() };
         for (row, (shape, voice)) in shapes.chunks(shapes.len() / voices.len()).zip(voices).enumerate() {
             let mut push = |time_s: f64, sounding: bool| {
                 let silent =
@@ -126,6 +146,11 @@ impl Score {
             }
         }
         Ok(score)
+    }
+
+    /// What the user should hear about their edits.
+    pub fn notes(&self) -> &[Note] {
+        &self.notes
     }
 
     /// How long the sound lasts.
@@ -158,6 +183,7 @@ impl Score {
             voiced_amplitude: mix(from.voiced_amplitude, to.voiced_amplitude),
             voiceless_amplitude: mix(from.voiceless_amplitude, to.voiceless_amplitude),
             measured_amplitude: mix(from.measured_amplitude, to.measured_amplitude),
+            glottal_opening: mix(from.glottal_opening, to.glottal_opening),
         }
     }
 }
@@ -188,11 +214,13 @@ fn voices(cells: &[Cell], whispers: bool) -> Vec<Voice> {
         // The row before an onset takes the coming pitch, so that the voice does not swoop in.
         let coming = cells.get(row + 1).filter(|_| !cell.voiced).and_then(pitch);
         f0_hz = pitch(cell).or(coming).unwrap_or(f0_hz);
-        let measured_amplitude = amplitude(cell.level_db + shift_db);
+        let measured_amplitude = if cell.is_pause { 0.0 } else { amplitude(cell.level_db + shift_db) };
         let unmeasured = if cell.voiced || whispers { amplitude(DEFAULT_LEVEL_DB) } else { 0.0 };
         let whole = if measured_amplitude.is_nan() { unmeasured } else { measured_amplitude };
         let (voiced_amplitude, voiceless_amplitude) = if cell.voiced { (whole, 0.0) } else { (0.0, whole) };
-        Voice { f0_hz, voiced_amplitude, voiceless_amplitude, measured_amplitude }
+        let given = Some(cell.glottal_opening).filter(|share| !share.is_nan());
+        let glottal_opening = if cell.voiced { given.unwrap_or(0.0).min(WIDEST_VOICED) } else { 1.0 };
+        Voice { f0_hz, voiced_amplitude, voiceless_amplitude, measured_amplitude, glottal_opening }
     });
     voices.collect()
 }

@@ -61,7 +61,9 @@ fn files_of_format_version_1_open_whole() {
 fn files_stored_by_version_0_2_open_whole() {
     let cue = std::fs::read(in_repository("tests/fixtures/spectrum-v2.cue")).unwrap();
     let read = SpectralMap::read(&in_repository("tests/fixtures/spectrum-v2.cue")).unwrap();
-    assert!(read.to_bytes() == cue && String::from_utf8_lossy(&cue).contains("velar_closure"));
+    // Its record is all there, between the version and the bytes which say that it has no correction and no head.
+    let (again, record) = (read.to_bytes(), &cue[9..cue.len() - 4]);
+    assert!(again[9..again.len() - 6] == *record && String::from_utf8_lossy(&cue).contains("velar_closure"));
     let codebook = Codebook::read(&in_repository("tests/fixtures/gestures-v1.codebook")).unwrap();
     assert!(codebook.size() == 80 && codebook.info()["gestures"]["velar_closure"] == 2);
     let desk = Desk::new();

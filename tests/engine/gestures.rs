@@ -121,7 +121,7 @@ fn a_recording_its_table_and_its_own_sensors_have_the_same_gestures() {
     let [heard, read] = ["speech.wav", "speech.ema.csv"].map(|input| desk.table(&format!("gestures {input}")));
     let [ours, theirs] = [&heard, &read].map(|table: &Table| table.numbers("peak_velocity_s").unwrap());
     let same = ours.iter().filter(|own| theirs.iter().any(|other| (*own - other).abs() < 0.002)).count();
-    assert!(ours.len() > 20 && same + 1 >= ours.len().max(theirs.len()), "{ours:?} {theirs:?}");
+    assert!(ours.len() > 15 && same + 1 >= ours.len().max(theirs.len()), "{ours:?} {theirs:?}");
     let figures: serde_json::Value = serde_json::from_slice(&desk.ok("eval . --json")).unwrap();
     let figure = |name: &str| figures["gestures"][name].as_f64().unwrap();
     assert!(

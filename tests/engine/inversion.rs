@@ -150,7 +150,7 @@ fn a_tier_means_the_same_in_each_alphabet() {
             .unwrap();
         invert(&utterance).shapes().to_vec()
     };
-    let ipa = shapes("θ ɪ ŋ j ʌ ʃ ĩ t");
+    let ipa = shapes("θ ɪ ŋ j ʌ ʃ iː t");
     for same in ["T I N j V S i: t", "TH IH1 NG Y AH0 SH IY1 T", "th ih ng y ax-h sh iy tcl"] {
         assert!(shapes(same) == ipa, "{same}");
     }

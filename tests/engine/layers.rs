@@ -4,7 +4,7 @@ use std::path::Path;
 
 /// From the bottom up. `error` is left out, since the messages of `notes` and of everything else go through it.
 const LAYERS: &str = "simd spans flaws statistics tuning trellis tensor network threads companions input encoder notes acoustics model formats audio phones analysis utterance \
-    corpus speaker predictor codebook cues solver invert gestures export synth report eval learn model_builder output engine cli";
+    corpus speaker predictor codebook cues solver invert gestures export synth report plot eval learn model_builder images output engine cli";
 /// The names at the crate's top, by the module that has them.
 const EXPORTS: [(&str, &str); 7] = [
     ("notes", "Note"),

@@ -7,6 +7,8 @@ mod codebooks;
 mod commands;
 #[path = "../common/mod.rs"]
 mod common;
+mod editing;
+mod encoder;
 mod extending;
 mod gestures;
 mod inversion;
@@ -16,6 +18,8 @@ mod listening;
 mod mismatches;
 mod mouth;
 mod overwriting;
+mod plots;
+mod predictions;
 mod properties;
 mod resuming;
 mod sounds;
@@ -57,6 +61,20 @@ fn median(values: impl IntoIterator<Item = f32>) -> f32 {
     let mut values: Vec<f32> = values.into_iter().collect();
     values.sort_by(f32::total_cmp);
     values[values.len() / 2]
+}
+
+fn correlation(a: &[f64], b: &[f64]) -> f64 {
+    let [a, b] = [a, b].map(nalgebra::DVector::from_column_slice).map(|values| values.add_scalar(-values.mean()));
+    a.normalize().dot(&b.normalize())
+}
+
+/// A table with one column's cells changed.
+fn edited(csv: &[u8], column: &str, change: impl Fn(f64) -> f64) -> String {
+    let mut rows: Vec<Vec<String>> =
+        str::from_utf8(csv).unwrap().lines().map(|line| line.split(',').map(String::from).collect()).collect();
+    let at = rows[0].iter().position(|name| name == column).unwrap();
+    rows[1..].iter_mut().for_each(|row| row[at] = change(row[at].parse().unwrap()).to_string());
+    rows.iter().map(|row| row.join(",") + "\n").collect()
 }
 
 /// The RMS difference of two trajectories' sensors, with `b` running `delay` frames late.
@@ -106,7 +124,12 @@ impl Desk {
     }
 
     fn run(&self, line: &str) -> Ran {
+        self.run_with(line, &[])
+    }
+
+    fn run_with(&self, line: &str, variables: &[(&str, &str)]) -> Ran {
         let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_artinv"));
+        command.envs(variables.iter().copied());
         let done = command.current_dir(self.0.path()).args(line.split(' ')).output().unwrap();
         Ran { status: done.status.code().unwrap(), out: done.stdout, said: String::from_utf8(done.stderr).unwrap() }
     }

@@ -93,7 +93,7 @@ fn a_table_of_seven_parameters_reads_the_others_as_rest() {
     let desk = Desk::new();
     let (names, row) = (Model::maeda().parameters.join(","), "1,-1,0.5,0,1,0,-1");
     desk.put("seven.csv", format!("{names}\n{row}\n"));
-    desk.put("all.csv", format!("{}\n{row},0,0,0,0\n", Model::built_in().parameters.join(",")));
+    desk.put("all.csv", format!("{}\n{row},0,0,0,0,0\n", Model::built_in().parameters.join(",")));
     assert_eq!(desk.ok("forward seven.csv"), desk.ok("forward all.csv"));
     let maeda_hz = Tract::new(Model::maeda()).unwrap().formants(&[1.0, -1.0, 0.5, 0.0, 1.0, 0.0, -1.0])[0].frequency_hz;
     assert!(

@@ -23,7 +23,8 @@ fn on_outside_data_bergame_describes_an_mri_speaker_nearly_as_well_as_plain_pca(
         figures.summary()
     );
     assert!(figures.tongue_rms_mm <= 1.5 && 10 * built.tally.frames_kept >= 9 * built.tally.frames_read);
-    let length_cm = Tract::new(built.model).unwrap().area_functions(&[0.0; 9])[0].total_length_cm();
+    assert!(built.model.parameters[9] == "velum" && built.model.velum_opening_mm.is_some());
+    let length_cm = Tract::new(built.model).unwrap().area_functions(&[0.0; 10])[0].total_length_cm();
     assert!((13.0..16.0).contains(&length_cm), "{length_cm}");
 }
 

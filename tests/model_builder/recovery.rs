@@ -151,3 +151,19 @@ fn the_velum_is_thinned_where_it_hangs_before_the_pharynx_wall() {
     let (bare_mm, hidden_mm) = (widest_back_mm(&[]), widest_back_mm(&[[-73.0, -14.0], [-73.0, -4.0], [-73.0, 6.0]]));
     assert!(hidden_mm > bare_mm && hidden_mm < bare_mm + 2.5, "{hidden_mm} for {bare_mm}");
 }
+
+#[test]
+fn a_velum_that_leaves_the_wall_becomes_a_parameter() {
+    let mut drawing = Drawing::maeda();
+    let gaps_mm: Vec<f32> = gaussians(300, 5).into_iter().map(|draw| (4.0 * draw).max(0.0)).collect();
+    for (frame, gap_mm) in drawing.frames.iter_mut().zip(&gaps_mm) {
+        let velum = &mut frame.iter_mut().find(|part| part.0 == "velum").unwrap().1;
+        velum.iter_mut().zip([1.0, 0.7, 0.4]).for_each(|(place, share)| place[0] += share * gap_mm);
+    }
+    let built = drawing.build("maeda");
+    assert_eq!(built.model.parameters[7], "velum");
+    let found = Tract::new(built.model).unwrap().variables(&built.shapes);
+    let drawn_mm = built.frames.iter().map(|label| gaps_mm[label.parse::<usize>().unwrap()]);
+    let errors_mm = found.iter().zip(drawn_mm).map(|(found, drawn_mm)| (found.velum_opening_mm - drawn_mm).abs());
+    assert!(errors_mm.sum::<f32>() < 0.5 * found.len() as f32);
+}

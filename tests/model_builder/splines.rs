@@ -1,5 +1,6 @@
 //! Tongues in rows, in the layouts of ultrasound software.
 
+use artinv::formats::table::Table;
 use artinv::model_builder::{FrameMeasures, Tracings, build, read_contours};
 
 use crate::drawing::{gaussians, recipe};
@@ -43,4 +44,39 @@ fn every_layout_and_either_direction_gives_the_same_model() {
         let apart = other.iter().zip(&plain).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
         assert!(other.len() == plain.len() && apart < 0.01, "{layout}: {apart}");
     }
+}
+
+#[test]
+fn a_tongue_alone_borrows_a_tract_and_inverts_vowels_with_its_own_parameters() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |line: &str| {
+        assert_cmd::Command::new(env!("CARGO_BIN_EXE_artinv"))
+            .current_dir(folder.path())
+            .args(line.split(' '))
+            .assert()
+            .success()
+            .get_output()
+            .clone()
+    };
+    let points = fans().into_iter().zip(1..).flat_map(|(fan, frame)| {
+        fan.into_iter()
+            .map(move |(radius, angle)| format!("{frame},tongue,{},{}\n", radius * angle.cos(), radius * angle.sin()))
+    });
+    std::fs::write(folder.path().join("tongues.csv"), format!("frame,part,x_mm,y_mm\n{}", String::from_iter(points)))
+        .unwrap();
+    std::fs::write(folder.path().join("vowels.csv"), "F1,F2,F3\n280,2250,2900\n700,1150,2450\n310,870,2250\n").unwrap();
+    run("model build tongues.csv --recipe bergame -o own.json");
+    assert!(
+        String::from_utf8_lossy(&run("codebook build --model own.json --size 5000 -o own.codebook").stderr)
+            .contains("borrow")
+    );
+    let table =
+        Table::parse(&run("invert vowels.csv --tokens --codebook own.codebook --trust-formants").stdout).unwrap();
+    let [f2_hz, fit_hz, height_mm] = ["f2_hz", "fit_f2_hz", "tb_y_mm"].map(|name| table.numbers(name).unwrap());
+    assert!(
+        f2_hz.iter().zip(&fit_hz).all(|(hz, fit)| (fit / hz - 1.0).abs() < 0.06) && height_mm[0] > height_mm[1] + 5.0,
+        "{fit_hz:?} {height_mm:?}"
+    );
+    let own = artinv::Model::read(&folder.path().join("own.json")).unwrap().parameters;
+    assert!(own.iter().map(|name| table.numbers(name).unwrap()).any(|values| (values[0] - values[1]).abs() > 1.0));
 }

@@ -38,4 +38,4 @@ function fail(message) {
 addEventListener("error", (event) => fail(event.message));
 addEventListener("unhandledrejection", (event) => fail(event.reason));
 addEventListener("securitypolicyviolation", (event) => fail(`blocked ${event.blockedURI}`));
-addEventListener("report-ready", async () => finish(await test()));
+addEventListener("page-ready", async () => finish(await test()));

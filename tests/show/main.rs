@@ -1,8 +1,11 @@
-//! The report and the synthesiser.
+//! The report, the synthesiser and films.
 
 mod browser;
+#[path = "../common/mod.rs"]
+mod common;
 mod report;
 mod synth;
+mod tracking;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

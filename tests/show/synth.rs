@@ -174,3 +174,77 @@ fn a_bad_trajectory_is_refused_and_nothing_is_written() {
     assert!(!folder.path().join("bad.wav").exists());
     artinv(folder.path(), &[&"synth", &"bad.csv", &"-o", &"bad.csv"]).code(2);
 }
+
+/// The built-in model's sound, for rows of positions with their times and voicing.
+fn spoken(table: &str) -> Vec<f32> {
+    artinv::synth::from_table(&Table::parse(table.as_bytes()).unwrap(), &Model::built_in()).unwrap().0
+}
+
+/// The spectrum's centre of gravity above 500 Hz.
+fn centroid_hz(sound: &[f32]) -> f32 {
+    let power = |hz: f32| {
+        let turn = Complex::new(0.0, -TAU * hz / RATE).exp();
+        let window = |index: usize| (PI * index as f32 / 256.0).sin().powi(2);
+        let piece = |piece: &[f32; 256]| {
+            piece
+                .iter()
+                .enumerate()
+                .fold(Complex::new(0.0, 0.0), |sum, (index, sample)| sum * turn + sample * window(index))
+                .norm_sqr()
+        };
+        sound.as_chunks().0.iter().map(piece).sum::<f32>()
+    };
+    let bins = (5..78).map(|bin| 100.0 * bin as f32).map(|hz| (hz, power(hz)));
+    bins.clone().map(|(hz, power)| hz * power).sum::<f32>() / bins.map(|(_, power)| power).sum::<f32>()
+}
+
+#[test]
+fn an_open_velum_turns_a_closure_into_a_low_murmur() {
+    let [stop, nasal, vowel] =
+        ["0,0", "0,6", "10,0"].map(|row| spoken(&format!("lip_aperture_mm,velum_opening_mm\n{row}")));
+    assert!(level_db(&nasal) > level_db(&stop) + 10.0, "{} {}", level_db(&nasal), level_db(&stop));
+    assert!(centroid_hz(&nasal) < 1_500.0 && level_db(&nasal) < level_db(&vowel), "{}", centroid_hz(&nasal));
+}
+
+#[test]
+fn a_voiceless_release_bursts_unless_the_nose_has_let_the_pressure_out() {
+    let burst_db = |velum_mm: u8| {
+        let rows =
+            [(0.0, 0), (0.2, 0), (0.24, 10), (0.4, 10)].map(|(time_s, mm)| format!("{time_s},0,{mm},{velum_mm}\n"));
+        let sound = spoken(&format!("time_s,voiced,lip_aperture_mm,velum_opening_mm\n{}", rows.concat()));
+        let [closure, release, breath] =
+            [(0.1, 0.19), (0.205, 0.215), (0.3, 0.38)].map(|(from_s, to_s)| level_db(during(&sound, from_s, to_s)));
+        [release - closure, release - breath]
+    };
+    let (oral, nasal) = (burst_db(0), burst_db(6));
+    assert!(oral[0] > 40.0 && nasal[0] < 10.0 && oral[1] > -12.0, "{oral:?} {nasal:?}");
+}
+
+/// Jongman, Wayland and Wong (2000) measured this order of levels and of spectral means.
+#[test]
+fn fricatives_differ_by_their_place_and_the_teeth() {
+    let folder = tempfile::tempdir().unwrap();
+    let recording = example("arctic_a0007.wav");
+    let [s, sh, f] = ["S", "SH", "F"].map(|phone| {
+        let grid =
+            format!("\"ooTextFile\"\n\"TextGrid\"\n0 4 <exists> 1 \"IntervalTier\" \"phones\" 0 4 1 0 4 \"{phone}\"\n");
+        std::fs::write(folder.path().join("a.TextGrid"), grid).unwrap();
+        let ran = artinv(
+            folder.path(),
+            &[
+                &"invert",
+                &recording,
+                &"--textgrid=a.TextGrid",
+                &"--alphabet=arpabet",
+                &"--cues=phones",
+                &"--per-interval",
+            ],
+        );
+        let table = Table::parse(&ran.success().get_output().stdout).unwrap();
+        let names = Model::built_in().parameters;
+        let cells = names.iter().map(|name| table.numbers(name).unwrap()[0].to_string());
+        let sound = spoken(&format!("{},voiced\n{},0", names.join(","), Vec::from_iter(cells).join(",")));
+        (level_db(&sound), centroid_hz(&sound))
+    });
+    assert!(s.1 > sh.1 + 700.0 && s.0.min(sh.0) > f.0 + 6.0, "{s:?} {sh:?} {f:?}");
+}

@@ -12,7 +12,7 @@ use crate::error::{Error, Result, ensure};
 
 /// The columns that follow from the others, and that no command reads.
 static DERIVED: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = "(?-u)^(fit_f|b[1-4]_hz|area_|length_|tongue_[0-9]|wall_|lip_(aperture|protrusion)_mm)|_(sd|sd_mm|sd_hz|mm_s|z)$|_constriction_";
+    let pattern = "(?-u)^(fit_f|b[1-4]_hz|area_|length_|tongue_[0-9]|wall_)|_(sd|sd_mm|sd_hz|mm_s|z)$";
     Regex::new(pattern).expect("the pattern is valid")
 });
 

@@ -79,7 +79,7 @@ impl Table {
         Ok(speakers)
     }
 
-    fn with_rows(&self, rows: &[usize]) -> Self {
+    pub(crate) fn with_rows(&self, rows: &[usize]) -> Self {
         let (mut table, width) = (Self::with_names(self.names.clone(), self.separator), self.names.len());
         for row in rows {
             table.push_cells((row * width..(row + 1) * width).map(|index| self.cell(index)), self.lines[*row]);

@@ -1,22 +1,6 @@
 
 // The head. Paint is set as attributes, so that a saved frame needs no style sheet.
 
-const OUTLINE = "#7d5548";
-const TISSUES = {
-  skin: { fill: "#f6dfd0", stroke: OUTLINE },
-  lip: { fill: "#d4645e", "fill-opacity": 0.55 },
-  muscle: { fill: "#e08c86", stroke: "#94403f" },
-  fibre: { fill: "none", stroke: "#c96f6c", "stroke-width": 0.35 },
-  concha: { fill: "#f6dfd0", stroke: "#cfae9e", "stroke-width": 0.3 },
-  bone: { fill: "#f5efdd", stroke: "#a3936f", "stroke-width": 0.35 },
-  "faint-bone": { fill: "#f7e8d9", stroke: "#e6d0bc", "stroke-width": 0.35 },
-  cartilage: { fill: "#dfe6e2", stroke: "#7f918c", "stroke-width": 0.35 },
-  fold: { fill: "#f3cdc8", stroke: "#94403f", "stroke-width": 0.35 },
-  tooth: { fill: "#fff", stroke: "#6f6a60", "stroke-width": 0.4 },
-  mucosa: { fill: "#fdf6f3", stroke: "#a88374", "stroke-width": 0.4 },
-  band: { fill: ESTIMATE, "fill-opacity": 0.2 },
-};
-
 function addShape(parent, kind, attributes = {}) {
   return setAttributes(parent.appendChild(document.createElementNS("http://www.w3.org/2000/svg", kind)), attributes);
 }
@@ -60,7 +44,7 @@ class HeadView {
     const pen = { "stroke-width": 0.5, "stroke-linejoin": "round", "stroke-linecap": "round" };
     const scene = addShape(svg, "g", { "clip-path": "url(#view)", ...pen });
     addShape(scene, "rect", { ...box, fill: "#fff" });
-    this.paths = parts.map(({ name, tissue }) => addShape(scene, "path", { class: name, ...TISSUES[tissue] }));
+    this.paths = parts.map(({ name, paint }) => addShape(scene, "path", { class: name, ...paint }));
 
     const names = addShape(scene, "g", { class: "names", "font-size": em, "text-anchor": "middle", fill: INK });
     this.pointers = labels.map(([name, [x, y]]) => {
@@ -122,7 +106,7 @@ class HeadView {
     const marks = [
       [has("sensors"), "estimated sensor", { fill: ESTIMATE }],
       [has("sensors") && data.curves.has_sensors, "measured sensor", { fill: MEASURED }],
-      [has("uncertainty"), "1 standard deviation", TISSUES.band],
+      [has("uncertainty"), "1 standard deviation", data.head.drawing.parts.find(({ name }) => name === "uncertainty").paint],
     ];
     marks.filter(([isShown]) => isShown).forEach(([, text, paint], index) => {
       const left = x + em + index * 11 * em;

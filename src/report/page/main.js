@@ -183,4 +183,4 @@ function followAddress() {
 }
 addEventListener("hashchange", followAddress);
 followAddress();
-dispatchEvent(new Event("report-ready"));
+dispatchEvent(new Event("page-ready"));
