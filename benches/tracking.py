@@ -10,6 +10,7 @@ import sys
 import tempfile
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -17,7 +18,8 @@ import pandas as pd
 from timing import best_s
 
 MOVING = ["tongue", "lower_lip", "upper_lip", "velum"]
-Curves = dict[tuple[int, str], np.ndarray]
+# By frame and part.
+Curves = dict[Any, np.ndarray]
 
 
 def curves_of(table: pd.DataFrame) -> Curves:
@@ -56,8 +58,8 @@ def measure(artinv: str, video: Path, pixel_mm: float, every: int) -> dict[str, 
     with tempfile.NamedTemporaryFile(suffix=".csv") as file:
         keys.to_csv(file.name, index=False)
         command = [artinv, "track", str(video), "--keys", file.name, "--pixel-mm", str(pixel_mm), "--threads", "1"]
-        track = partial(subprocess.run, command, capture_output=True, check=True)
-        table, track_s = pd.read_csv(io.BytesIO(track().stdout)), best_s(track)
+        track = partial(subprocess.run, command, capture_output=True, check=True, text=True)
+        table, track_s = pd.read_csv(io.StringIO(track().stdout)), best_s(track)
     flow = partial(by_flow, video, curves_of(keys))
     found, confidence = (
         {"artinv": curves_of(table), "flow": flow()},
@@ -85,9 +87,9 @@ def measure(artinv: str, video: Path, pixel_mm: float, every: int) -> dict[str, 
 def main(artinv: str, clips: Path, spacings: list[int]) -> None:
     cv2.setNumThreads(1)
     for every in spacings:
-        listed = pd.read_csv(clips).itertuples()
+        listed = pd.read_csv(clips).set_index("video").pixel_mm
         table = pd.DataFrame(
-            {clip.video: measure(artinv, clips.parent / clip.video, clip.pixel_mm, every) for clip in listed}
+            {name: measure(artinv, clips.parent / str(name), mm, every) for name, mm in listed.items()}
         )
         print(f"One key frame in {every}", table.assign(mean=table.mean(axis=1)).T.round(3).to_string(), sep="\n")
 

@@ -291,7 +291,7 @@ tuned! {
     /// The same for a jet.
     jet_gain: f32 = 7.0;
     /// How much stronger a jet is for each share of the lungs' pressure that it lets out in a millisecond.
-    burst_gain: f32 = 80.0;
+    burst_gain: f32 = 55.0;
     /// How much louder a jet is when it hits the teeth.
     teeth_gain: f32 = 4.0;
     /// Breath falls by 6 dB an octave above this.

@@ -136,7 +136,7 @@ def centred(model: dict[str, Any]) -> dict[str, Any]:
 
 
 def with_velum(model: dict[str, Any]) -> dict[str, Any]:
-    """A last parameter opens the velum, and moves nothing else. No sensor has measured it, so it is added after the fit."""
+    """A last parameter opens the velum, and moves nothing else. No sensor measured it, so it follows the fit."""
     count, prior = len(model["parameters"]), model["prior"]
     spreads = {name: block_diag(prior[name], 1.0).tolist() for name in ("covariance", "token_covariance")}
     return dict(with_linears(model, lambda part: part | {"loadings": [*part["loadings"], 0.0]})) | {

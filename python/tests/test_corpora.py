@@ -54,8 +54,9 @@ def spire(root, speaker, audio, mm):
         (root / kind / speaker).mkdir(parents=True)
     wavfile.write(root / "audios" / speaker / "1.wav", 16_000, audio)
     rows = np.column_stack([mm[name] for name in ["ul", "ll", "ll", "ll", "jaw", "jaw", "tt", "tb", "td"]])[20:-20]
+    ends = [20, 20 + len(rows)] if speaker == "F1" else np.array([20, 20 + len(rows)])
     with zipfile.ZipFile(root / "processed" / speaker / "1.pt", "w") as archive:
-        entries = {"ema_raw": rows[:1], "ema_trimmed": rows, "phonemes": ["a"], "begin_end": [20, 20 + len(rows)]}
+        entries = {"ema_raw": rows[:1], "ema_trimmed": rows, "phonemes": ["a"], "begin_end": ends}
         archive.writestr("archive/data.pkl", pickle.dumps(entries, protocol=2))
 
 
@@ -70,7 +71,7 @@ def test_a_corpus_gives_a_codebook_that_invert_takes(layout, samples, tmp_path):
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "fitted to 1 speaker" in done.stderr and "M1" in done.stderr
-    built_in_r = float(next(line for line in done.stderr.splitlines() if line.endswith("mean")).split()[1].strip(","))
+    built_in_r = float(next(line for line in done.stderr.splitlines() if line.endswith("mean")).split()[2].strip(","))
     assert built_in_r > 0.98, done.stderr
     fitted = artinv.invert(RECORDING, codebook=tmp_path / "lab.codebook")["tb_y_mm"]
     assert np.corrcoef(fitted, estimate["tb_y_mm"])[0, 1] > 0.8 and not np.allclose(fitted, estimate["tb_y_mm"])

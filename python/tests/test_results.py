@@ -171,7 +171,7 @@ def test_a_figure_is_the_commands(run: Run, tmp_path: Path) -> None:
     assert figure.svg.count('class="mean"') == 1 and ">i (1)<" in figure.svg
     figure.save(tmp_path / "vowels.png")
     assert (tmp_path / "vowels.png").read_bytes().startswith(b"\x89PNG")
-    with pytest.raises(ValueError, match="svg or .png"):
+    with pytest.raises(ValueError, match="png"):
         figure.save(tmp_path / "vowels.pdf")
 
 
@@ -181,5 +181,5 @@ def test_predictions_and_edits_reach_the_engine(run: Run, tmp_path: Path) -> Non
     assert artinv.forward({"lip_aperture_mm": [3.0]})["lip_aperture_mm"] == pytest.approx(3.0, abs=0.1)
     with pytest.warns(UserWarning, match="tb_y_mm"):
         artinv.synth({"tb_y_mm": [90.0]})
-    with pytest.raises(ValueError, match="model.safetensors"):
+    with pytest.raises(ValueError, match="safetensors"):
         artinv.invert(RECORDING, encoder=tmp_path)

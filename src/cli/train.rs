@@ -95,15 +95,16 @@ pub enum Train {
     },
 }
 
+type BySpeaker<T> = BTreeMap<String, Vec<T>>;
+
 /// What `read` makes of each recording of some corpora, by speaker; and the failures.
 pub(super) fn read_corpora<'a, T: Send>(
     folders: impl IntoIterator<Item = &'a PathBuf>,
     options: Options,
     read: impl Fn(&Recording, Utterance) -> Result<T> + Sync,
-) -> Result<(BTreeMap<String, Vec<T>>, Vec<Error>)> {
+) -> Result<(BySpeaker<T>, Vec<Error>)> {
     let recordings = folders.into_iter().map(|folder| Recording::list(folder)).collect::<Result<Vec<_>>>()?.concat();
-    let (engine, mut speakers, mut errors) =
-        (Engine::new(None, options)?, BTreeMap::<String, Vec<T>>::new(), Vec::new());
+    let (engine, mut speakers, mut errors) = (Engine::new(None, options)?, BySpeaker::<T>::new(), Vec::new());
     let one = |recording: &Recording| {
         let named = |by: &SpeakerBy| by.speaker(&recording.audio);
         let speaker = engine.options().speaker_by.as_ref().map_or(Ok(recording.speaker.clone()), named)?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::audio::Stream;
-use crate::corpus::{Recording, absolute, files_below, is_recording, with_ending};
+use crate::corpus::{absolute, files_below, is_recording, with_ending};
 use crate::cues::Alphabet;
 use crate::export::Norms;
 use crate::formats::sensors::SensorTrack;
@@ -43,7 +43,8 @@ impl Input {
     }
 
     /// A corpus's recording, under its name there.
-    pub(crate) fn of_corpus(recording: &Recording) -> Self {
+    #[cfg(feature = "cli")]
+    pub(crate) fn of_corpus(recording: &crate::corpus::Recording) -> Self {
         Self { name: recording.name.clone().into(), ..Self::file(&recording.audio) }
     }
 

@@ -13,6 +13,9 @@ use crate::plot::{Figure, Groups, View, moment};
 /// Means need fewer rows than a trajectory does.
 const MEANS_STEP_S: f64 = 0.03;
 
+/// A note, with any input that it concerns.
+type PlacedNote = (Option<PathBuf>, Note);
+
 impl Engine {
     /// As [`Engine::list`], where a folder without recordings stands for its tables, as `invert` wrote them.
     pub fn list_for_plot(&self, paths: &[PathBuf]) -> Result<(Vec<Input>, Vec<Error>)> {
@@ -52,7 +55,7 @@ impl Engine {
 
     /// A figure, and the notes on it with the input that each concerns. Any input that fails is an error, since a
     /// figure would not show that it is missing.
-    pub fn plot(&self, inputs: &mut [Input], view: &View) -> Result<(Figure, Vec<(Option<PathBuf>, Note)>)> {
+    pub fn plot(&self, inputs: &mut [Input], view: &View) -> Result<(Figure, Vec<PlacedNote>)> {
         let (model, mut notes, mut figure) = (self.codebook().model(), Vec::new(), None);
         let mut groups = match view {
             View::Means { by, only } => Groups::new(by, only),

@@ -39,7 +39,7 @@ use crate::model_builder::contours::Part;
 use crate::model_builder::curve::Place;
 use contours::Curve;
 use picture::Picture;
-use rigid::Rigid;
+use rigid::{Found, Rigid};
 use soft::Soft;
 
 /// The sizes of a pixel that are taken.
@@ -89,7 +89,7 @@ impl Tracker {
                 false => Follower::Soft(Soft::new(&examples)),
             };
             if let (Follower::Rigid(skull), true) = (&follower, followers.is_empty() && HEAD.contains(part)) {
-                heads = pictures.par_iter().map(|(frame, picture)| (*frame, skull.find(picture).0)).collect();
+                heads = pictures.par_iter().map(|(frame, picture)| (*frame, skull.find(picture).carrying)).collect();
             }
             followers.push((*part, follower));
         }
@@ -102,8 +102,8 @@ impl Tracker {
             let (curve, confidence) = match follower {
                 Follower::Soft(soft) => soft.find(picture, head),
                 Follower::Rigid(bone) => {
-                    let (pose, confidence) = bone.find(picture);
-                    *head = if index == 0 && HEAD.contains(part) { pose } else { *head };
+                    let Found { pose, carrying, confidence } = bone.find(picture);
+                    *head = if index == 0 && HEAD.contains(part) { carrying } else { *head };
                     (bone.curve_at(&pose), confidence)
                 }
             };

@@ -34,9 +34,13 @@ impl Picture {
         let rows = grey.chunks(grey.width() as usize).take((height * bin) as usize);
         for (y, row) in rows.enumerate() {
             let sums = &mut values.as_mut()[y / bin as usize * width as usize..][..width as usize];
-            // `max` also turns a floating-point file's NaN into zero.
-            let roots = |square: &[f32]| square.iter().map(|value| value.max(0.0).min(f32::MAX).sqrt()).sum::<f32>();
-            sums.iter_mut().zip(row.chunks(bin as usize)).for_each(|(sum, square)| *sum += roots(square));
+            // A floating-point file may hold any value.
+            let roots = |square: &[f32]| {
+                square.iter().map(|value| if value.is_finite() { value.max(0.0).sqrt() } else { 0.0 }).sum::<f32>()
+            };
+            sums.iter_mut()
+                .zip(row.chunks(bin as usize))
+                .for_each(|(sum, square)| *sum += roots(square) / (bin * bin) as f32);
         }
         let size_mm = f64::from(bin) * pixel_mm;
         if BLUR_MM / size_mm > 0.55 {

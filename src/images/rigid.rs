@@ -29,10 +29,19 @@ const SETTLED_MM: f32 = 0.02;
 /// A place that differs by this many standard deviations counts half.
 const HALF_DIFFERENCE: f32 = 0.5;
 
-/// The skull mostly lies still while the picture changes around it. So a movement counts in full only if it removes this
-/// share of the misfit, and not at all below the first of these correlations. They were tuned on three MRI films.
-const TELLING_SHARE: f32 = 0.5;
+/// The skull mostly lies still while the picture changes around it. So a movement counts only above the first of these
+/// correlations, and in full above the second. It carries the soft parts in full only if it also removes this share of the
+/// misfit. They were tuned on three MRI films.
 const TELLING_CORRELATION: [f32; 2] = [0.8, 0.9];
+const TELLING_SHARE: f32 = 0.5;
+
+/// Where a bone is in one picture.
+pub struct Found {
+    pub pose: Isometry2<f64>,
+    /// The part of that movement which is sure enough to carry other parts.
+    pub carrying: Isometry2<f64>,
+    pub confidence: f32,
+}
 
 pub struct Rigid {
     is_skull: bool,
@@ -88,7 +97,8 @@ impl Rigid {
         for _ in 0..2 {
             bone.learn(&posed, &first_weights);
             for (example, pose) in &mut posed {
-                *pose = if is_skull { bone.find(example.picture) } else { bone.climb(example.picture, *pose) }.0;
+                *pose =
+                    if is_skull { bone.find(example.picture).carrying } else { bone.climb(example.picture, *pose).0 };
             }
         }
         bone.learn(&posed, &first_weights);
@@ -197,17 +207,12 @@ impl Rigid {
         shifts.map(scored).max_by(|a, b| a.0.total_cmp(&b.0)).map_or(self.usual_pose, |(_, pose)| pose)
     }
 
-    /// The bone's pose in a picture, and the confidence in it.
-    pub fn find(&self, picture: &Picture) -> (Isometry2<f64>, f32) {
+    pub fn find(&self, picture: &Picture) -> Found {
         let near = self.climb(picture, self.usual_pose);
         let far = (near.1 < GOOD_CORRELATION).then(|| self.climb(picture, self.search(picture)));
         let (pose, correlation) = far.filter(|far| far.1 > near.1).unwrap_or(near);
-        let trust = if self.is_skull { self.trust(picture, correlation) } else { 1.0 };
-        (self.usual_pose.lerp_slerp(&pose, trust.into()), correlation.clamp(0.0, 1.0).powi(2))
-    }
-
-    /// How far to believe that the skull has moved to a pose with this correlation, from 0 to 1.
-    fn trust(&self, picture: &Picture, correlation: f32) -> f32 {
+        let [least, most] = TELLING_CORRELATION;
+        let trust = if self.is_skull { ((correlation - least) / (most - least)).clamp(0.0, 1.0) } else { 1.0 };
         let values = self.values(picture, &self.usual_pose);
         let at_rest: f32 = values
             .iter()
@@ -215,8 +220,9 @@ impl Rigid {
             .zip(&self.weights)
             .map(|((value, wanted), weight)| value * wanted * weight)
             .sum();
-        let ([least, most], removed) = (TELLING_CORRELATION, (correlation - at_rest) / (1.0 - at_rest).max(1e-6));
-        (removed / TELLING_SHARE).clamp(0.0, 1.0).powi(2) * ((correlation - least) / (most - least)).clamp(0.0, 1.0)
+        let telling = ((correlation - at_rest) / (1.0 - at_rest).max(1e-6) / TELLING_SHARE).clamp(0.0, 1.0).powi(2);
+        let [pose, carrying] = [trust, trust * telling].map(|share| self.usual_pose.lerp_slerp(&pose, share.into()));
+        Found { pose, carrying, confidence: correlation.clamp(0.0, 1.0).powi(2) }
     }
 
     pub fn curve_at(&self, pose: &Isometry2<f64>) -> Vec<Place> {

@@ -1,20 +1,19 @@
 //! The shape nearest to another that has some positions.
 //!
-//! A shape is near if its change is natural under the prior, and moves the sensors little. Gauss-Newton steps find it, on
-//! differences over a span that shrinks, since a gap that is pressed shut has no slope.
+//! Nearness counts each parameter's change in its standard deviations. The prior's correlations are left out, since they
+//! would move parts that the user did not ask to move. Gauss-Newton steps find the shape, on differences over a span that
+//! shrinks, since a gap that is pressed shut has no slope.
 
 use nalgebra::{DMatrix, DVector};
 
 use super::positions::{Positions, positions_mm};
-use super::{PARAMETER_BOUND, SENSOR_COORDINATES, Tract};
+use super::{PARAMETER_BOUND, Tract};
 
 // Our own choices. The spans are in standard deviations.
 const SPANS: [f32; 7] = [0.5, 0.3, 0.1, 0.05, 0.02, 0.02, 0.02];
 const LONGEST_STEP: f32 = 3.0;
 /// How far a position strays from what is asked.
 const TARGET_SD_MM: f32 = 0.03;
-/// Moving a sensor this far costs as much as moving a parameter by its standard deviation.
-const HELD_MM: f64 = 0.6;
 const REACHED_MM: f32 = 0.03;
 
 impl Tract {
@@ -27,21 +26,12 @@ impl Tract {
         positions_mm(self, &shapes)
     }
 
-    /// The prior's covariance, given that the sensors stay about where they are.
-    fn change_covariance(&self) -> DMatrix<f64> {
-        let (model, prior) = (self.model(), self.model().prior.covariance_matrix());
-        let loadings = model.sensor_coordinates().flat_map(|own| &own.loadings).map(|mm| f64::from(*mm));
-        let moves = DMatrix::from_row_iterator(SENSOR_COORDINATES, self.parameter_count(), loadings);
-        let (shared, held) =
-            (&moves * &prior, DMatrix::identity(SENSOR_COORDINATES, SENSOR_COORDINATES) * HELD_MM.powi(2));
-        let explained =
-            (&shared * moves.transpose() + held).cholesky().map(|spread| shared.tr_mul(&spread.solve(&shared)));
-        explained.map_or(prior.clone(), |explained| &prior - explained)
-    }
-
     /// Moves a shape to the nearest that has each position, given by its index. Returns how far each is still missed.
     pub(crate) fn move_to_positions(&self, shape: &mut [f32], targets_mm: &[(usize, f32)]) -> Vec<f32> {
-        let (start, covariance) = (DVector::from_column_slice(shape), self.change_covariance());
+        let (start, covariance) = (
+            DVector::from_column_slice(shape),
+            DMatrix::from_diagonal(&self.model().prior.covariance_matrix().diagonal()),
+        );
         let misses_of = |positions: &Positions| {
             DVector::from_fn(targets_mm.len(), |row, _| targets_mm[row].1 - positions[targets_mm[row].0])
         };

@@ -8,6 +8,9 @@ use crate::model::{CHANNELS, Channels, Sensors, channels_mm};
 use crate::statistics::column_means;
 use crate::tuning::TUNED;
 
+/// The lips' coordinates are the last four.
+const LIPS: usize = crate::model::SENSOR_COORDINATES - 4;
+
 /// Each frame's channels, from the resting posture.
 #[derive(Debug)]
 pub(crate) struct Foreign(Vec<Channels>);
@@ -25,9 +28,16 @@ impl Foreign {
             model.sensor_coordinates().map(|own| if predictions.in_mm { 1.0 } else { model.prior.sd(own) }).collect();
         let rest_mm = model.sensors_mm(&model.prior.mean);
         let from_rest = |row: Sensors| {
-            let own =
-                channels_mm(&std::array::from_fn(|at| rest_mm[at] + units_mm[at] * (row[at] - share * centre[at])));
-            std::array::from_fn(|channel| own[channel] - channels_mm(&rest_mm)[channel])
+            // One lip says what it can, and the other stays at rest.
+            let is_lent = |at: usize| at >= LIPS && row[at].is_nan();
+            let moved_mm = |at: usize| if is_lent(at) { 0.0 } else { units_mm[at] * (row[at] - share * centre[at]) };
+            let own = channels_mm(&std::array::from_fn(|at| rest_mm[at] + moved_mm(at)));
+            let lacks = |axis: usize| is_lent(LIPS + axis) && is_lent(LIPS + 2 + axis);
+            std::array::from_fn(|channel| match CHANNELS[channel] {
+                "aperture" if lacks(1) => f32::NAN,
+                "protrusion" if lacks(0) => f32::NAN,
+                _ => own[channel] - channels_mm(&rest_mm)[channel],
+            })
         };
         Some(Self(rows().map(from_rest).collect()))
     }

@@ -18,6 +18,8 @@ const TEETH_REACH_CM: [f32; 2] = [0.3, 2.4];
 const FRICATIVE_CM2: f32 = 0.15;
 /// A tip that is this narrow has left the floor of the mouth.
 const RAISED_TIP_CM2: f32 = 0.5;
+/// A voiced stop's burst has this share of a voiceless one's gain.
+const VOICED_BURST: f32 = 0.12;
 /// The tube's last sections are the lips.
 const LIP_SECTIONS: usize = 2;
 
@@ -64,8 +66,8 @@ impl Jets {
 
     /// The noise's pressure grows with the cube of the jet's speed, and with its width. Air that was pent up bursts out
     /// more noisily than it flows. The pressures are those before a step and after it.
-    pub fn strength(&self, [before, after]: [f32; 2], step_s: f32) -> f32 {
-        let burst = TUNED.burst_gain * (before - after).max(0.0) / (1e3 * step_s);
+    pub fn strength(&self, [before, after]: [f32; 2], glottal_opening: f32, step_s: f32) -> f32 {
+        let burst = TUNED.burst_gain * glottal_opening.max(VOICED_BURST) * (before - after).max(0.0) / (1e3 * step_s);
         after * (after * self.channel_cm2 / FRICATIVE_CM2).sqrt() * (1.0 + burst)
     }
 }

@@ -90,7 +90,7 @@ fn play<S: Simd>(simd: S, score: &Score, tract: &Tract) -> Vec<f32> {
             resampler.skip_to(time_s - CONTROL_STEP_S);
             let ticks = ((time_s - resampler.time_s()) / tick_s).ceil().max(1.0) as usize;
             waveguide.glide_to(&sections, port_cm2, &jets.places, ticks);
-            let strength = jets.strength([before, mouth_pressure], CONTROL_STEP_S as f32);
+            let strength = jets.strength([before, mouth_pressure], voice.glottal_opening, CONTROL_STEP_S as f32);
             source.glide_to(*voice, (strength, jets.on_teeth), mouth_pressure, (ticks, tick_s as f32));
             for _ in 0..ticks {
                 resampler.push(waveguide.tick(source.tick()), tick_s);

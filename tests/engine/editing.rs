@@ -17,7 +17,7 @@ fn an_edited_position_is_reached_and_heard() {
     let (before, sound) = (desk.table("forward same.csv"), desk.ok("synth same.csv"));
     for (column, mm, formant) in [
         ("tb_y_mm", -2.0, Some(("f1_hz", 1.0))),
-        ("lip_protrusion_mm", 1.5, Some(("f1_hz", -1.0))),
+        ("lip_protrusion_mm", 1.5, Some(("f2_hz", -1.0))),
         ("velum_opening_mm", 2.0, None),
     ] {
         desk.put("edited.csv", edited(&stored, column, |old| old + f64::from(mm)));

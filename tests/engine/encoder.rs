@@ -36,7 +36,7 @@ fn without_its_weights_the_error_says_what_to_fetch_and_nothing_is_kept() {
     assert!(desk.run("invert speech.wav --encoder=own").said.contains("not the weights"));
 }
 
-/// `benches/encoder.py --reference` prints the fixture.
+/// `benches/encoder_speed.py --reference` prints the fixture.
 #[test]
 #[ignore = "downloads 378 MB"]
 fn with_weights_the_features_are_those_of_the_transformers_library() {

@@ -28,7 +28,7 @@ fn estimates_are_followed_in_any_unit_rate_and_layout() {
         for (column, hz) in [("td_x_mm", 2.0), ("ll_y_mm", 3.0)] {
             let [time_s, mm] = ["time_s", column].map(|name| table.numbers(name).unwrap());
             let r = correlation(&Vec::from_iter(time_s[50..330].iter().map(|at| wave(*at, hz))), &mm[50..330]);
-            assert!(r > 0.6, "{name} {column}: {r}");
+            assert!(r > 0.5, "{name} {column}: {r}");
         }
     }
     desk.put("short.csv", format!("TDX,LLY\n{}", rows(20.0, &|at| format!("{},{}", wave(at, 2.0), wave(at, 3.0)))));

@@ -101,4 +101,7 @@ fn the_manuals_study_runs() {
     let [phones, gestures] = ["phones.csv", "gestures.csv"].map(|name| Table::read(&desk.path(name)).unwrap());
     assert_eq!(phones.texts("speaker").unwrap(), ["anna", "ben"]);
     assert!(phones.has("tt_y_z") && gestures.len() > 10 && desk.path("anna_01.gestures.TextGrid").exists());
+    assert!(
+        String::from_utf8(desk.bytes("tongues.svg")).unwrap().contains("AA1, ben") && desk.path("head.png").exists()
+    );
 }

@@ -28,6 +28,8 @@ function finish(result) {
   for (let timer = setTimeout(() => {}); timer > 0; timer--) clearTimeout(timer);
   const output = Object.assign(document.createElement("output"), { textContent: JSON.stringify({ errors, result }) });
   document.documentElement.replaceChildren(output);
+  // Firefox prints this, and Chromium the whole page.
+  window.dump?.(`${output.outerHTML}\n`);
 }
 
 function fail(message) {

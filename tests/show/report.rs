@@ -259,3 +259,36 @@ fn tokens_and_another_utterances_trajectory_are_refused() {
     let tokens = artinv::Input::file(example("shapes.csv"));
     assert!(engine.report(&tokens, None).unwrap_err().to_string().contains("tokens have no times"));
 }
+
+#[test]
+#[ignore = "needs Firefox"]
+fn in_firefox_the_page_loads_and_plays() {
+    let page = page_of(artinv(&example(""), &[&"report", &"arctic_a0007.wav"]));
+    let script = r##"
+        const [tongue, notes] = [outline("tongue"), find("#notes").textContent];
+        find("#play").click();
+        for (let tries = 0; tries < 300 && parseFloat(find("#clock").textContent) < 0.9; tries++) await new Promise((done) => setTimeout(done, 100));
+        return [parseFloat(find("#clock").textContent) >= 0.9, outline("tongue") !== tongue, find("#notes").textContent === notes];"##;
+    assert_eq!(crate::browser::drive_firefox(&page, script), json!([true, true, true]));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn in_a_browser_the_head_is_the_one_that_plot_draws() {
+    let [page, figure] = [&["report"][..], &["plot", "--at=1.5"]].map(|words| {
+        let arguments = Vec::from_iter(words.iter().chain(&["arctic_a0007.wav"]).map(|word| word as _));
+        page_of(artinv(&example(""), &arguments))
+    });
+    let parts = ["tongue", "velum", "lower-lip"];
+    let drawn = drive(&page, &format!(r##"choose("#position", 150); return {parts:?}.map(outline);"##));
+    let numbers =
+        |path: &str| Vec::from_iter(path.split(['M', 'C', 'Z', ' ']).filter_map(|text| text.parse::<f32>().ok()));
+    for (index, part) in parts.into_iter().enumerate() {
+        let own = figure.split(&format!("class=\"{part}\" d=\"")).nth(1).unwrap().split('"').next().unwrap();
+        let (own, shown) = (numbers(own), numbers(drawn[index].as_str().unwrap()));
+        assert!(
+            own.len() > 20 && own.len() == shown.len() && own.iter().zip(shown).all(|(a, b)| (a - b).abs() < 0.1),
+            "{part}"
+        );
+    }
+}

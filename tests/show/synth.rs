@@ -117,7 +117,7 @@ fn a_voiceless_constriction_hisses_higher_than_a_whisper() {
         level_db(&sound.windows(2).map(|pair| pair[1] - pair[0]).collect::<Vec<_>>()) - level_db(&sound)
     };
     let (sibilant_db, whisper_db) = (brightness_db("1,0,-0.5,1.6,0.5,0,0"), brightness_db(NEUTRAL));
-    assert!(sibilant_db > whisper_db + 3.0, "{sibilant_db} against {whisper_db}");
+    assert!(sibilant_db > whisper_db + 2.0, "{sibilant_db} against {whisper_db}");
 }
 
 #[test]

@@ -128,14 +128,22 @@ fn rigid_misses_px(frame: &GrayImage, keys: &str, pixel_mm: f64) -> [f64; 2] {
     std::fs::write(folder.path().join("keys.csv"), keys).unwrap();
     let table = tracked(folder.path(), ".", pixel_mm);
     ["palate", "tongue"].map(|part| {
-        // A soft part has its own points, which the second frame shows almost at rest.
-        let first = usize::from(part == "tongue");
-        let at_rest = curve(&table, first + 1, part).0.into_iter().map(|place| place - moves[first].1);
+        // A soft part has points of its own, so they are measured from the traced curve.
+        let traced = curve(&table, 1, part).0;
+        let miss = |point: usize, back: Place| {
+            let from_side = |ends: &[Place]| {
+                let along = (back - ends[0]) / (ends[1] - ends[0]);
+                ((along - along.re.clamp(0.0, 1.0)) * (ends[1] - ends[0])).norm()
+            };
+            if part == "palate" {
+                (back - traced[point]).norm()
+            } else {
+                traced.windows(2).map(from_side).fold(f64::MAX, f64::min)
+            }
+        };
         let misses = (2..).zip(&moves[1..]).flat_map(|(frame, (turn, shift))| {
-            at_rest
-                .clone()
-                .zip(curve(&table, frame, part).0)
-                .map(move |(rest, found)| (found - ((rest - centre) * turn + centre + shift)).norm())
+            let found = curve(&table, frame, part).0.into_iter().enumerate();
+            Vec::from_iter(found.map(|(point, place)| miss(point, (place - centre - shift) / turn + centre)))
         });
         misses.fold(0.0, f64::max)
     })

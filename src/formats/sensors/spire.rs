@@ -52,7 +52,14 @@ fn recording(dictionary: Value) -> Option<Recording> {
         let points = (0..frames).map(|frame| [at(frame, 2 * coil), at(frame, 2 * coil + 1), 0.0]).collect();
         Channel { name: name.into(), number: coil + 1, points }
     };
-    let start_s = integer(entry("begin_end")?.first()?)? as f64 / RATE_HZ;
+    let start = match entry("begin_end")? {
+        [begin, _] => integer(begin)?,
+        [_, _, _, _, Value::Bytes(pair)] if [8, 16].contains(&pair.len()) => {
+            input::unsigned(&pair[..pair.len() / 2], false) as usize
+        }
+        _ => return None,
+    };
+    let start_s = start as f64 / RATE_HZ;
     Some(Recording {
         time_s: steady_times_s(frames, RATE_HZ).ok()?.into_iter().map(|since_s| start_s + since_s).collect(),
         channels: COILS.into_iter().enumerate().map(channel).collect(),

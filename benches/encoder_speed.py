@@ -1,4 +1,4 @@
-"""The encoder beside PyTorch on the same layers and one core: python encoder.py ARTINV RECORDING.wav
+"""The encoder beside PyTorch on the same layers and one core: python encoder_speed.py ARTINV RECORDING.wav
 
 With `--reference` alone, it prints the features of the transformers library that the tests compare with.
 """
