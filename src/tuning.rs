@@ -252,6 +252,8 @@ tuned! {
     teeth_sd_cm2: f32 = 0.3;
     /// How much more F2 and F3 count in an /r/.
     rhotic_formant_weight: f32 = 15.0;
+    /// How much more F2 counts in an /l/.
+    lateral_formant_weight: f32 = 10.0;
     /// No sensor holds the larynx, and formants alone would move it further than speech does. It goes this far freely.
     larynx_range_mm: f32 = 6.0;
     /// How far it strays beyond that.

@@ -14,7 +14,7 @@ pub(super) fn add(evidence: &mut Evidence, gestures: &[Option<Gesture>], opening
             gestures.iter().zip(&evidence.unrounded).map(|(gesture, unrounded)| gap(place, *gesture, *unrounded));
         with_time_to_move(wanted.collect(), opening_mm)
     });
-    stress_rhotic_formants(evidence, gestures);
+    stress_liquid_formants(evidence, gestures);
     let mut limit = |observable: Observable, at: &dyn Fn(usize) -> Limit| {
         evidence.add_range(observable, None, |frame| {
             let (range, sd) = at(frame - first);
@@ -78,14 +78,18 @@ fn with_time_to_move(mut gaps: Vec<Limit>, opening_mm: f32) -> Vec<Limit> {
     gaps
 }
 
-/// An /r/ is a rare shape whose purpose is its low F3, so the prior must not talk it out of that.
-fn stress_rhotic_formants(evidence: &mut Evidence, gestures: &[Option<Gesture>]) {
-    for term in evidence.terms.iter_mut().filter(|term| matches!(term.observable, Observable::LogFormant(1 | 2))) {
-        let rhotic = term
-            .precision
-            .iter_mut()
-            .zip(gestures)
-            .filter(|(_, gesture)| gesture.is_some_and(|gesture| gesture.is_rhotic()));
-        rhotic.for_each(|(precision, _)| *precision *= TUNED.rhotic_formant_weight);
+/// An /r/ is a rare shape whose purpose is its low F3, and an /l/ may be clear or dark by its F2 alone. So the prior must
+/// not talk them out of those.
+fn stress_liquid_formants(evidence: &mut Evidence, gestures: &[Option<Gesture>]) {
+    let lateral = Gesture::named("lateral").next();
+    for term in &mut evidence.terms {
+        let Observable::LogFormant(formant @ (1 | 2)) = term.observable else { continue };
+        for (precision, gesture) in term.precision.iter_mut().zip(gestures) {
+            if gesture.is_some_and(|gesture| gesture.is_rhotic()) {
+                *precision *= TUNED.rhotic_formant_weight;
+            } else if formant == 1 && *gesture == lateral {
+                *precision *= TUNED.lateral_formant_weight;
+            }
+        }
     }
 }
