@@ -76,12 +76,15 @@ fn files_stored_by_version_0_2_open_whole() {
 /// Nor these: a cue of format version 3, with a head and a speaker's correction to it, and a table with a velum.
 #[test]
 fn files_stored_by_version_0_4_open_whole() {
-    let [cue, table] = ["spectrum-v3.cue", "trajectory-v1-velum.csv"].map(|name| std::fs::read(in_repository("tests/fixtures").join(name)).unwrap());
+    let [cue, table] = ["spectrum-v3.cue", "trajectory-v1-velum.csv"]
+        .map(|name| std::fs::read(in_repository("tests/fixtures").join(name)).unwrap());
     assert!(SpectralMap::from_bytes(&cue).unwrap().to_bytes() == cue);
     let desk = Desk::new();
     desk.put("stored.csv", &table);
     let [stored, again] = [artinv::formats::table::Table::parse(&table).unwrap(), desk.table("forward stored.csv")];
     for name in ["velum_opening_mm", "tb_y_mm"] {
-        assert!(stored.numbers(name).unwrap().iter().zip(again.numbers(name).unwrap()).all(|(a, b)| (a - b).abs() < 0.03));
+        assert!(
+            stored.numbers(name).unwrap().iter().zip(again.numbers(name).unwrap()).all(|(a, b)| (a - b).abs() < 0.03)
+        );
     }
 }
