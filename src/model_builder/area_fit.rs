@@ -22,6 +22,8 @@ const TERMS: usize = 7;
 const CHECKED_CM: [f64; 9] = [0.05, 0.15, 0.3, 0.6, 1.0, 1.5, 2.0, 3.0, 4.0];
 /// No area may fall below this share of the starting law's.
 const LEAST_AREA_SHARE: f64 = 0.15;
+/// The same penalty keeps the resting shape's sections this wide, or repeated fits would close them. Our own choice.
+const LEAST_REST_CM2: f32 = 0.5;
 /// Penalties in the units of χ², in Hz: for an area 100 % below that floor, and for changing every area by 100 %.
 const FLOOR_PENALTY_HZ: f64 = 1e5;
 const PAIRED_CHANGE_PENALTY_HZ: f64 = 5.0;
@@ -60,6 +62,8 @@ struct LawSpace<'a> {
     axes: DMatrix<f64>,
     /// The area at each checked place and distance as a share of the present law's, from the coefficients.
     shares: DMatrix<f64>,
+    /// The least area of each section at rest.
+    least_rest_cm2: Vec<f32>,
 }
 
 fn basis(position: f32, distance_cm: f64) -> impl Iterator<Item = f64> {
@@ -69,6 +73,10 @@ fn basis(position: f32, distance_cm: f64) -> impl Iterator<Item = f64> {
 
 fn formants_hz(tract: &Tract, shapes: &[f32]) -> FormantRows {
     tract.formants(shapes).iter().map(|formants| formants.frequency_hz.map(f64::from)).collect()
+}
+
+fn rest_cm2(tract: &Tract) -> Vec<f32> {
+    tract.area_functions(&tract.model().prior.mean).remove(0).area_cm2
 }
 
 fn chi_of((measured_hz, predicted_hz): (&f64, &f64)) -> f64 {
@@ -102,7 +110,8 @@ impl<'a> LawSpace<'a> {
         let gram = shares.tr_mul(&shares) / shares.nrows() as f64 + DMatrix::identity(count, count) * 1e-7;
         let axes = gram.cholesky().and_then(|factor| factor.l().transpose().try_inverse());
         let axes = axes.ok_or_else(|| Error::invalid("the model's sections are too uneven to fit an area law to"))?;
-        Ok(Self { model, start: &axes * axes.tr_mul(&shares.row_mean_tr()), axes, shares })
+        let least_rest_cm2 = rest_cm2(tract).into_iter().map(|cm2| cm2.min(LEAST_REST_CM2)).collect();
+        Ok(Self { model, least_rest_cm2, start: &axes * axes.tr_mul(&shares.row_mean_tr()), axes, shares })
     }
 
     fn origin(&self) -> DVector<f64> {
@@ -118,7 +127,7 @@ impl<'a> LawSpace<'a> {
         Tract::new(model)
     }
 
-    /// Minimises the paper's χ² = Σ (measured − predicted)² / measured, plus the two penalties.
+    /// Minimises the paper's χ² = Σ (measured − predicted)² / measured, plus the penalties.
     fn fit(
         &self,
         from: DVector<f64>,
@@ -128,14 +137,19 @@ impl<'a> LawSpace<'a> {
     ) -> DVector<f64> {
         let floor_weight = (FLOOR_PENALTY_HZ * measured_hz.len() as f64 / self.shares.nrows() as f64).sqrt();
         minimise(from, |step| {
-            let predicted_hz =
-                self.tract(step).map_or(vec![[0.0; FORMANTS]; measured_hz.len()], |tract| predict(&tract));
+            let broken = |_| (vec![[0.0; FORMANTS]; measured_hz.len()], vec![0.0; self.least_rest_cm2.len()]);
+            let (predicted_hz, rest_cm2) =
+                self.tract(step).map_or_else(broken, |tract| (predict(&tract), rest_cm2(&tract)));
             let pairs = measured_hz.as_flattened().iter().zip(predicted_hz.as_flattened());
             let chi = pairs.filter(|(measured, _)| !measured.is_nan()).map(chi_of);
             let shares = &self.shares * (&self.start + &self.axes * step);
             let floor = shares.iter().map(|share| floor_weight * (1.0 - share / LEAST_AREA_SHARE).max(0.0));
+            let rest = rest_cm2
+                .iter()
+                .zip(&self.least_rest_cm2)
+                .map(|(cm2, least)| floor_weight * f64::from(1.0 - cm2 / least).max(0.0));
             let change = step.iter().map(|step| step * change_penalty_hz.sqrt());
-            DVector::from_vec(chi.chain(floor).chain(change).collect())
+            DVector::from_vec(chi.chain(floor).chain(rest).chain(change).collect())
         })
     }
 

@@ -60,3 +60,17 @@ fn with_weights_a_long_recording_has_no_seam() {
     let worst_mm = (400..800).map(|frame| (own[frame] - own[frame + 400]).abs()).fold(0.0, f64::max);
     assert!(worst_mm < 1.0 && (0.7..0.995).contains(&correlation(&own, &plain)), "{worst_mm}");
 }
+
+#[test]
+#[ignore = "downloads 378 MB"]
+fn with_weights_calibration_learns_what_the_head_misses() {
+    let desk = Desk::new();
+    desk.put_sound("own/take.wav", &EXAMPLE[..64_000].repeat(5));
+    // This speaker's tongue body falls where that of others rises.
+    desk.put("own/take.ema.csv", crate::edited(&desk.ok("invert own/take.wav --encoder"), "tb_y_mm", |mm| 16.0 - mm));
+    let said = desk.run("codebook build own --calibrate --encoder --size 500 -o own.codebook").said;
+    let figures = said.split_once("from r = ").unwrap_or_else(|| panic!("{said}")).1.split_whitespace();
+    let r: Vec<f32> = figures.filter_map(|word| word.parse().ok()).collect();
+    assert!(r[1] > r[0] + 0.03, "{said}");
+    assert!(desk.run("invert speech.wav --codebook own.codebook").said.contains("--encoder"));
+}

@@ -143,3 +143,23 @@ fn eval_judges_closures_from_labels_without_sensors() {
     let text = String::from_utf8(desk.ok("eval .")).unwrap();
     assert!(text.contains("Vowels that are open") && !text.contains("NaN"), "{text}");
 }
+
+#[test]
+fn the_velum_opens_for_nasals_that_are_heard_or_labelled() {
+    let desk = Desk::new();
+    let opening_mm = desk.table("invert speech.wav").numbers("velum_opening_mm").unwrap();
+    let [nasals, others] = [&[50, 128, 204][..], &[82, 152, 166, 238, 313, 335]]
+        .map(|frames| frames.iter().map(|frame| opening_mm[*frame]));
+    assert!(
+        nasals.clone().all(|mm| mm > 3.0) && others.clone().all(|mm| mm < 0.5),
+        "{:?}",
+        Vec::from_iter(nasals.chain(others))
+    );
+    for (label, range_mm) in [("a", 0.0..0.5), ("ã", 3.0..12.0)] {
+        desk.put_label("a.TextGrid", label);
+        let mm =
+            desk.table("invert speech.wav --textgrid a.TextGrid --alphabet ipa").numbers("velum_opening_mm").unwrap()
+                [82];
+        assert!(range_mm.contains(&mm), "{label}: {mm}");
+    }
+}

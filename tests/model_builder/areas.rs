@@ -86,3 +86,20 @@ fn a_vowel_space_without_shapes_draws_the_law_towards_it() {
     let total = |errors: [Option<f64>; 4]| errors.iter().flatten().sum::<f64>();
     assert!(total(fit.after_percent) < 0.5 * total(fit.before_percent), "{fit:?}");
 }
+
+#[test]
+fn rough_formants_do_not_close_the_tract_when_they_are_fitted_again() {
+    let mut tract = Tract::new(Model::maeda()).unwrap();
+    let (shapes, mut formants_hz) = vowels(&tract, 1);
+    // They are too high for a tract of this length, as when its larynx was traced too far down.
+    formants_hz
+        .as_flattened_mut()
+        .iter_mut()
+        .zip(gaussians(2_000, 4))
+        .for_each(|(hz, draw)| *hz *= 1.35 * (0.2 * draw).exp());
+    for _ in 0..4 {
+        tract = Tract::new(fit_areas(&tract, &shapes, &measures(&formants_hz)).unwrap().0).unwrap();
+    }
+    let rest_cm2 = &tract.area_functions(&tract.model().prior.mean)[0].area_cm2;
+    assert!(rest_cm2.iter().all(|cm2| *cm2 > 0.3), "{rest_cm2:?}");
+}
