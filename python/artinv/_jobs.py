@@ -25,6 +25,10 @@ from ._inversion import Inversion
 from ._models import Codebook, Model
 
 
+def _joined(cues: str | Iterable[str] | None) -> str | None:
+    return None if cues is None else ",".join(listed(cues))
+
+
 def _tabulate(
     job: str,
     speech: Input | Sequence[FilePath],
@@ -88,7 +92,7 @@ def invert(
         tier=tier,
         sensors=sensors,
         speaker_by=speaker_by,
-        cues=None if cues is None else ",".join(listed(cues)),
+        cues=_joined(cues),
         trust_formants=trust_formants,
         alphabet=alphabet,
         phone_table=absolute(phone_table),
@@ -150,7 +154,7 @@ def gestures(
         tier=tier,
         sensors=sensors,
         speaker_by=speaker_by,
-        cues=None if cues is None else ",".join(listed(cues)),
+        cues=_joined(cues),
         alphabet=alphabet,
         predictions=absolute(predictions),
         threshold_percent=threshold_percent,

@@ -45,8 +45,7 @@ impl Likeness {
         let (places, weights): (Vec<Place>, Vec<f32>) =
             grid.iter().map(|place| (*place, nearness(place))).filter(|(_, weight)| *weight > LEAST_WEIGHT).unzip();
         let empty = DMatrix::zeros(0, 0);
-        let mut own =
-            Self { places, weights: shares(weights.into_iter()), looks: empty.clone(), width: 0.0, inverse: empty };
+        let mut own = Self { places, weights: shares(weights), looks: empty.clone(), width: 0.0, inverse: empty };
         own.looks = DMatrix::from_columns(&Vec::from_iter(
             examples.iter().map(|example| own.look(example.picture, &example.head)),
         ));

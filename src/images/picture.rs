@@ -91,7 +91,9 @@ pub fn standardise(values: &mut [f32], weights: &[f32]) {
 }
 
 /// The same weights, with a sum of one.
-pub fn shares(weights: impl Iterator<Item = f32> + Clone) -> Vec<f32> {
-    let total = weights.clone().sum::<f32>().max(f32::MIN_POSITIVE);
-    weights.map(|weight| weight / total).collect()
+pub fn shares(weights: impl IntoIterator<Item = f32>) -> Vec<f32> {
+    let mut weights = Vec::from_iter(weights);
+    let total = weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
+    weights.iter_mut().for_each(|weight| *weight /= total);
+    weights
 }

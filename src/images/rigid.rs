@@ -60,6 +60,11 @@ pub fn moved(pose: &Isometry2<f64>, place: Place) -> Place {
     (pose * Point2::from(place)).coords
 }
 
+/// Of values and a template that are both standardised.
+fn correlation_of(values: &[f32], template: &[f32], weights: &[f32]) -> f32 {
+    values.iter().zip(template).zip(weights).map(|((value, wanted), weight)| weight * value * wanted).sum()
+}
+
 impl Rigid {
     pub fn new(examples: &[Example], is_skull: bool, flesh: &[Vec<Place>]) -> Self {
         let (first, reach_mm) = (&examples[0], REACH_MM[usize::from(is_skull)]);
@@ -76,9 +81,7 @@ impl Rigid {
         let pixel_mm = first.picture.pixel_mm();
         let places = around(pixel_mm * (around(pixel_mm).len() as f64 / MOST_PLACES).sqrt().max(1.0));
         let is_flesh = |place: &Place| flesh.iter().any(|curve| within(curve, *place, FLESH_MM));
-        let weights = shares(
-            Vec::from_iter(places.iter().map(|place| if is_flesh(place) { FLESH_WEIGHT } else { 1.0 })).into_iter(),
-        );
+        let weights = shares(places.iter().map(|place| if is_flesh(place) { FLESH_WEIGHT } else { 1.0 }));
         let (centre, usual_pose) = (centroid(&first.curve).unwrap_or_default(), Isometry2::identity());
         let mut bone = Self {
             is_skull,
@@ -137,12 +140,12 @@ impl Rigid {
         let mean = |all: &[Vec<f32>], at: usize| all.iter().map(|values| values[at]).sum::<f32>() / all.len() as f32;
         let (seen, places) = (each(self, Place::zeros()), 0..self.places.len());
         let variance = |at: usize| {
-            seen.iter().map(|values| (values[at] - mean(&seen, at)).powi(2)).sum::<f32>() / seen.len() as f32
+            let usual = mean(&seen, at);
+            seen.iter().map(|values| (values[at] - usual).powi(2)).sum::<f32>() / seen.len() as f32
         };
-        let weights = Vec::from_iter(
-            places.clone().map(|at| self.weights[at] / (1.0 + variance(at) / (HALF_DIFFERENCE / 2.0).powi(2)).powi(2)),
+        self.weights = shares(
+            places.clone().map(|at| first_weights[at] / (1.0 + variance(at) / (HALF_DIFFERENCE / 2.0).powi(2)).powi(2)),
         );
-        self.weights = shares(weights.into_iter());
         let span_mm = posed[0].0.picture.pixel_mm() / 2.0;
         let [seen, right, left, down, up] = [[0.0, 0.0], [1.0, 0.0], [-1.0, 0.0], [0.0, 1.0], [0.0, -1.0]]
             .map(|way| each(self, Place::from(way) * span_mm));
@@ -162,14 +165,14 @@ impl Rigid {
         let mut correlation = 0.0;
         for _ in 0..MOST_STEPS {
             let (mut curvature, mut gradient) = (Matrix3::identity() * 1e-5, Vector3::zeros());
-            correlation = 0.0;
+            let values = self.values(picture, &pose);
+            correlation = correlation_of(&values, &self.template, &self.weights);
             for (((value, wanted), slope), weight) in
-                self.values(picture, &pose).iter().zip(&self.template).zip(&self.slopes).zip(&self.weights)
+                values.iter().zip(&self.template).zip(&self.slopes).zip(&self.weights)
             {
                 let weighted = slope * (weight / (1.0 + ((wanted - value) / HALF_DIFFERENCE).powi(2)));
                 curvature += weighted * slope.transpose();
                 gradient += weighted * (wanted - value);
-                correlation += weight * value * wanted;
             }
             let Some(step) = curvature.cholesky().map(|factor| factor.solve(&gradient)).filter(|_| correlation > 0.0)
             else {
@@ -188,19 +191,13 @@ impl Rigid {
     fn search(&self, picture: &Picture) -> Isometry2<f64> {
         let few = (0..self.places.len()).step_by(self.places.len().div_ceil(SEARCH_PLACES));
         let (weights, steps) = (shares(few.clone().map(|at| self.weights[at])), -SEARCH_STEPS..=SEARCH_STEPS);
+        let template = Vec::from_iter(few.clone().map(|at| self.template[at]));
         let scored = |shift: Place| {
             let pose = Isometry2::new(shift, 0.0) * self.usual_pose;
             let mut values: Vec<f32> =
                 few.clone().map(|at| picture.at(self.places[at] + pose.translation.vector)).collect();
             standardise(&mut values, &weights);
-            (
-                few.clone()
-                    .zip(values)
-                    .zip(&weights)
-                    .map(|((at, value), weight)| weight * value * self.template[at])
-                    .sum::<f32>(),
-                pose,
-            )
+            (correlation_of(&values, &template, &weights), pose)
         };
         let shifts =
             steps.clone().flat_map(|y| steps.clone().map(move |x| Place::new(x.into(), y.into()) * SEARCH_STEP_MM));
@@ -213,13 +210,7 @@ impl Rigid {
         let (pose, correlation) = far.filter(|far| far.1 > near.1).unwrap_or(near);
         let [least, most] = TELLING_CORRELATION;
         let trust = if self.is_skull { ((correlation - least) / (most - least)).clamp(0.0, 1.0) } else { 1.0 };
-        let values = self.values(picture, &self.usual_pose);
-        let at_rest: f32 = values
-            .iter()
-            .zip(&self.template)
-            .zip(&self.weights)
-            .map(|((value, wanted), weight)| value * wanted * weight)
-            .sum();
+        let at_rest = correlation_of(&self.values(picture, &self.usual_pose), &self.template, &self.weights);
         let telling = ((correlation - at_rest) / (1.0 - at_rest).max(1e-6) / TELLING_SHARE).clamp(0.0, 1.0).powi(2);
         let [pose, carrying] = [trust, trust * telling].map(|share| self.usual_pose.lerp_slerp(&pose, share.into()));
         Found { pose, carrying, confidence: correlation.clamp(0.0, 1.0).powi(2) }

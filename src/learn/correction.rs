@@ -49,13 +49,12 @@ impl Part {
         for (column, channel, _, miss) in batch.misses(&output).filter(|(_, _, weight, _)| *weight == 1.0) {
             truths[column][channel] = output[(channel, column)] - miss;
         }
+        let smoothers = CENTRES.map(|centre| DMatrix::from_fn(TAPS, 1, |tap, _| tap_weight(centre, tap)));
         for (column, truth) in
             truths.into_iter().enumerate().filter(|(_, truth)| truth.iter().any(|own| own.is_finite()))
         {
             let heard = input.columns(column + reach - TAPS / 2, TAPS);
-            self.terms.extend(CENTRES.iter().flat_map(|centre| {
-                Vec::from((heard * DMatrix::from_fn(TAPS, 1, |tap, _| tap_weight(*centre, tap))).data)
-            }));
+            self.terms.extend(smoothers.iter().flat_map(|taps| Vec::from((heard * taps).data)));
             self.estimates.push(std::array::from_fn(|channel| output[(channel, column)]));
             self.truths.push(truth);
         }

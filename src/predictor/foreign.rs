@@ -27,6 +27,7 @@ impl Foreign {
         let units_mm: Vec<f32> =
             model.sensor_coordinates().map(|own| if predictions.in_mm { 1.0 } else { model.prior.sd(own) }).collect();
         let rest_mm = model.sensors_mm(&model.prior.mean);
+        let rest_channels_mm = channels_mm(&rest_mm);
         let from_rest = |row: Sensors| {
             // One lip says what it can, and the other stays at rest.
             let is_lent = |at: usize| at >= LIPS && row[at].is_nan();
@@ -36,7 +37,7 @@ impl Foreign {
             std::array::from_fn(|channel| match CHANNELS[channel] {
                 "aperture" if lacks(1) => f32::NAN,
                 "protrusion" if lacks(0) => f32::NAN,
-                _ => own[channel] - channels_mm(&rest_mm)[channel],
+                _ => own[channel] - rest_channels_mm[channel],
             })
         };
         Some(Self(rows().map(from_rest).collect()))
